@@ -1,0 +1,23 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test
+
+demo: .venv/installed
+	$(BIN)/snakemake --cores all --resources gpu=1 --quiet rules
+	@echo "Report: results/report.html    Metrics: metrics/    Models: models/"
+
+test: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+# imgaug asks for the OpenCV build that needs libGL, which servers lack; the headless one replaces it.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip uninstall --quiet --yes opencv-python opencv-python-headless
+	$(BIN)/pip install --quiet opencv-python-headless
+	touch $@

@@ -1,0 +1,29 @@
+# The dependencies of pyproject.toml, for a CPU. Add calipers itself with `pip install --no-deps`.
+name: calipers
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - git
+  - imgaug=0.4.0
+  - py-opencv=*=headless*  # imgaug's wheel would bring the OpenCV build that needs libGL
+  - pytorch-cpu>=2.11,<2.14
+  - pip
+  - pip:
+      - dvc>=3.68,<3.69
+      - imagecodecs
+      - jinja2>=3.1
+      - matplotlib>=3.9
+      - monai>=1.6,<2
+      - networkx>=3
+      - nibabel>=5.3
+      - numpy>=2,<3
+      - pandas>=3
+      - pillow>=11
+      - pydantic>=2.9,<3
+      - ruamel.yaml>=0.18
+      - safetensors>=0.5
+      - scikit-image>=0.25,<2.2
+      - scikit-learn>=1.6
+      - scipy>=1.14
+      - snakemake>=9.27,<10
+      - tifffile

@@ -1,0 +1,18 @@
+"""Measurements from medical images, with intervals and maps of their uncertainty."""
+
+import os
+from typing import TYPE_CHECKING
+
+from calipers.errors import InputError
+
+if TYPE_CHECKING:
+    from calipers.models.model import Model
+
+__all__ = ["InputError", "load"]
+
+
+def load(folder: str | os.PathLike[str]) -> "Model":
+    """Open a model folder, such as models/tumour."""
+    from calipers.models.model import Model  # Brings in torch, which `calipers --help` doesn't need
+
+    return Model.load(folder)

@@ -1,0 +1,1 @@
+"""Offline augmentation of the training planes, with imgaug."""

@@ -1,0 +1,1 @@
+"""The `calipers` command: arguments, messages and exit codes."""

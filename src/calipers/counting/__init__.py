@@ -1,0 +1,1 @@
+"""Counting cells and lesions, with intervals."""

@@ -1,0 +1,93 @@
+"""One counting method, applied to planes: a network, a sampler, a readout and an interval rule."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from calipers.bundles.trained import Trained
+from calipers.calibration.raw import percentile_half_widths
+from calipers.counting.backbone import read_backbone
+from calipers.counting.readouts import read_count
+from calipers.imaging.tiling import Window
+from calipers.networks.sampling import Draw, batch_slices, make_draws, sample_maps
+from calipers.settings.methods import Recipe
+from calipers.settings.networks import Output
+
+THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A count before calibration."""
+
+    estimate: float
+    half_widths: np.ndarray  # (confidences, 2)
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """What the networks say of one plane."""
+
+    maps: dict[Output, np.ndarray]  # (samples, H, W)
+    correction: float = 0  # The arm's, to the mean of the sampled counts
+    half_widths: np.ndarray | None = None  # The arm's
+
+
+class Counter:
+    def __init__(self, trained: Trained, recipe: Recipe) -> None:
+        self.trained, self.recipe, method = trained, recipe, recipe.method
+        self.confidences = trained.arm.design.confidences if trained.arm else (recipe.confidence,)
+        self.readouts = trained.design.unet.outputs if trained.arm else (method.readout,)
+        self.thresholds = THRESHOLDS if method.sampler == "thresholds" else (0.5,)
+        if method.sampler == "draws" and not trained.arm:
+            self._draws = make_draws(trained.members, recipe.draws, recipe.seed)
+        else:
+            self._draws = [Draw(member, {}) for member in trained.members]
+
+    def sample(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
+        """Each of planes (N, C, H, W) in turn. Its maps are 0 where `scored` (N, H, W) is false."""
+        for batch in batch_slices(planes.shape):
+            sampler = self._through_arm if self.trained.arm else self.sample_backbone
+            yield from sampler(planes[batch], scored[batch])
+
+    def sample_backbone(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
+        draws = list(sample_maps(self._draws, torch.tensor(planes)))
+        maps = {output: torch.cat([draw[output] for draw in draws], dim=1) for output in draws[0]}
+        if self.recipe.method.sampler in ("none", "thresholds"):
+            maps = {output: values.mean(1, keepdim=True) for output, values in maps.items()}
+        for index, kept in enumerate(scored):
+            yield Sampled({output: values[index].cpu().numpy() * kept for output, values in maps.items()})
+
+    def _through_arm(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
+        assert self.trained.arm is not None
+        reading = read_backbone(self.trained.members[0], planes, scored)
+        with torch.no_grad():
+            count, half_widths = self.trained.arm(reading.features.float(), reading.anchors)
+        for index, correction in enumerate((count - reading.anchors.mean(1)).tolist()):
+            maps = {output: values[index] for output, values in reading.maps.items()}
+            yield Sampled(maps, correction, half_widths[index].cpu().numpy().astype(float))
+
+    def counts(self, sampled: Sampled, core: Window | None = None) -> np.ndarray:
+        """A count for each sample."""
+        return np.array(
+            [
+                read_count(output, values, self.recipe.suppression, threshold, core)
+                for output in self.readouts
+                for values in sampled.maps[output]
+                for threshold in self.thresholds
+            ]
+        )
+
+    def tally(self, counts: np.ndarray, correction: float = 0, arm_half_widths: np.ndarray | None = None) -> Tally:
+        estimate = max(float(counts.mean()) + correction, 0)
+        if arm_half_widths is not None:
+            return Tally(estimate, arm_half_widths)
+        if self.recipe.method.interval == "percentage":
+            # 100% for now: calibration fits the percentage.
+            return Tally(estimate, np.full((1, 2), estimate))
+        return Tally(estimate, percentile_half_widths(counts, self.recipe.confidence)[None])
+
+    def tally_plane(self, sampled: Sampled) -> Tally:
+        return self.tally(self.counts(sampled), sampled.correction, sampled.half_widths)

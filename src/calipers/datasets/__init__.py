@@ -1,0 +1,1 @@
+"""Find cases, split them, and turn them into training planes."""

@@ -1,0 +1,1 @@
+"""Synthetic data in the real sets' layouts, for the demo and the tests. It says nothing about real accuracy."""

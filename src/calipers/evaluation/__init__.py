@@ -1,0 +1,1 @@
+"""Run methods over labelled cases, and turn what they measured into figures."""

@@ -1,0 +1,1 @@
+"""Read scans and micrographs, and move between their grids and the network's."""

@@ -1,0 +1,44 @@
+"""File endings, and the names of cases."""
+
+from pathlib import Path
+
+SCAN_ENDINGS = (".nii.gz", ".nii")
+MICROGRAPH_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+
+
+def case_name(path: Path) -> str:
+    """The file's name without its ending."""
+    return path.name[: -len(".nii.gz")] if path.name.lower().endswith(".nii.gz") else path.stem
+
+
+def unique_names(paths: list[Path]) -> list[str]:
+    """Case names, with as many folders in front as it takes to tell different files apart."""
+    parts = [(*path.absolute().parent.parts[1:], case_name(path)) for path in paths]
+    depths = [1] * len(paths)
+    while True:
+        names = ["_".join(part[-depth:]) for part, depth in zip(parts, depths, strict=True)]
+        clashing: dict[str, list[int]] = {}
+        for index, name in enumerate(names):
+            clashing.setdefault(name.lower(), []).append(index)
+        clashes = [indices for indices in clashing.values() if len(indices) > 1]
+        if not clashes:
+            return names
+        for indices in clashes:
+            same_folder = len({parts[index] for index in indices}) == 1
+            exhausted = all(depths[index] >= len(parts[index]) for index in indices)
+            for number, index in enumerate(indices, start=1):
+                if same_folder or exhausted:
+                    parts[index] = (*parts[index][:-1], f"{parts[index][-1]}_{number}")
+                else:
+                    depths[index] += 1
+
+
+def files_under(folder: Path, endings: tuple[str, ...]) -> list[Path]:
+    """Files with these endings at any depth, in order, without hidden files or archive litter."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.name.lower().endswith(endings)
+        and not path.is_dir()
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    )

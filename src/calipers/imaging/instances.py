@@ -1,0 +1,20 @@
+"""Instance labels: 0 is background, each object has its own number, and IGNORED is not scored."""
+
+import numpy as np
+from skimage.measure import label
+
+IGNORED = -1
+
+
+def label_objects(values: np.ndarray) -> np.ndarray:
+    """Number each patch of one positive value: 8-connected in 2D, 26-connected in 3D."""
+    if values.dtype == bool:
+        return label(values, connectivity=values.ndim)
+    labels = label(np.maximum(values, 0), connectivity=values.ndim)
+    labels[values == IGNORED] = IGNORED
+    return labels
+
+
+def count_labels(labels: np.ndarray) -> int:
+    """An object that a warp has torn in two keeps its label, and so counts once."""
+    return len(np.unique(labels[labels > 0]))

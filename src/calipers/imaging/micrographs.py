@@ -1,0 +1,67 @@
+"""Micrographs as RGB bytes, and their masks as instance labels."""
+
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image, ImageOps
+
+from calipers.errors import InputError
+from calipers.imaging.instances import label_objects
+
+_BIT_DEPTHS = (8, 10, 12, 14, 16, 32)
+_UNREADABLE = (OSError, ValueError, RuntimeError, SyntaxError, Image.DecompressionBombError)
+
+
+def _decode(path: Path, apply_palette: bool) -> np.ndarray:
+    stack = InputError(f"{path}: is a stack of images; save each plane in a file of its own")
+    try:
+        if path.suffix.lower() in (".tif", ".tiff"):
+            with tifffile.TiffFile(path) as tiff:
+                if len(tiff.series) != 1 or set(tiff.series[0].axes) - set("YXSC"):
+                    raise stack
+                pixels, page = tiff.asarray(), tiff.pages.first
+                if apply_palette and page.photometric == tifffile.PHOTOMETRIC.PALETTE:
+                    return np.asarray(page.colormap).T[pixels]
+                return pixels
+        with Image.open(path) as image:
+            if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
+                raise stack
+            upright = ImageOps.exif_transpose(image)
+            indirect = upright.mode in ("CMYK", "YCbCr") or (apply_palette and upright.mode == "P")
+            return np.asarray(upright.convert("RGB") if indirect else upright)
+    except _UNREADABLE as error:
+        raise InputError(f"{path}: can't be read as an image ({error}); export or copy it again") from None
+
+
+def _colour_channels(pixels: np.ndarray, name: str) -> np.ndarray:
+    """(H, W, 1) or (H, W, 3), with any alpha channel dropped."""
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    elif pixels.ndim == 3 and pixels.shape[0] <= 4 < pixels.shape[2]:
+        pixels = np.moveaxis(pixels, 0, -1)
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or pixels.size == 0:
+        raise InputError(f"{name}: has the shape {pixels.shape}; give one grey or RGB image")
+    return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1]
+
+
+def read_micrograph(source: Path | np.ndarray) -> np.ndarray:
+    """(3, H, W) uint8. Other depths are scaled from the smallest usual range that holds them."""
+    name = str(source) if isinstance(source, Path) else "the array"
+    pixels = _colour_channels(_decode(source, True) if isinstance(source, Path) else source, name)
+    if pixels.dtype != np.uint8:
+        if not np.isfinite(pixels).all() or pixels.min() < 0:
+            raise InputError(f"{name}: holds negative or non-finite pixels; save it as 8 or 16 bits")
+        ranges = ([] if pixels.dtype.kind in "iu" else [1]) + [2**bits - 1 for bits in _BIT_DEPTHS]
+        peak = float(pixels.max())
+        full_scale = next((top for top in ranges if peak <= top), peak)
+        pixels = np.rint(pixels.astype(np.float32) * (255 / full_scale)).astype(np.uint8)
+    return np.array(np.broadcast_to(np.moveaxis(pixels, -1, 0), (3, *pixels.shape[:2])), order="C")
+
+
+def read_micrograph_labels(path: Path) -> np.ndarray:
+    """(H, W) instance labels. An object is a connected patch of one value or colour, other than black."""
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        raise InputError(f"{path}: JPEG compression changes a mask's labels; save it as PNG or TIFF")
+    channels = _colour_channels(_decode(path, False), str(path)).astype(np.int64)
+    return label_objects(channels @ (1 << 16 * np.arange(channels.shape[2])))

@@ -1,0 +1,27 @@
+"""Cut micrographs into tiles."""
+
+import numpy as np
+
+Window = tuple[slice, slice]
+
+
+def tile_windows(shape: tuple[int, ...], size: int) -> list[Window]:
+    """Tiles that cover the last two axes without overlap. Those at the far edges may be smaller."""
+    height, width = shape[-2:]
+    return [
+        (slice(top, min(top + size, height)), slice(left, min(left + size, width)))
+        for top in range(0, height, size)
+        for left in range(0, width, size)
+    ]
+
+
+def full_tile_windows(shape: tuple[int, ...], size: int) -> list[Window]:
+    """The tiles that are trained on and scored: all of full size, unless the image itself is smaller."""
+    height, width = (side if side < size else side - side % size for side in shape[-2:])
+    return tile_windows((height, width), size)
+
+
+def pad_to(values: np.ndarray, height: int, width: int, fill: int = 0) -> np.ndarray:
+    """Pad the last two axes at their far ends."""
+    margins = [(0, 0)] * (values.ndim - 2) + [(0, height - values.shape[-2]), (0, width - values.shape[-1])]
+    return np.pad(values, margins, constant_values=fill)

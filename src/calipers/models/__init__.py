@@ -1,0 +1,1 @@
+"""What users call: a loaded model, and the result of one prediction."""

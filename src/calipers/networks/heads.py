@@ -1,0 +1,35 @@
+"""The U-Net's last layer: M heads for each kind of output."""
+
+from torch import Tensor, nn
+
+from calipers.settings.networks import Output
+
+# The raw density output, squared, is objects for each this many pixels: about 1 inside a nucleus.
+DENSITY_PIXELS = 100
+# The raw distance output is in units of this many pixels.
+DISTANCE_PIXELS = 4
+# Objects are rare, and a squared output has no gradient at 0.
+_INITIAL_BIAS = {"segmentation": -3.0, "density": 0.3, "distance": 0.0}
+
+
+class Heads(nn.Module):
+    def __init__(self, channels: int, outputs: tuple[Output, ...], heads: int) -> None:
+        super().__init__()
+        self.outputs = outputs
+        self.conv = nn.Conv2d(channels, len(outputs) * heads, 1)
+        for output, bias in zip(outputs, self.conv.state_dict()["bias"].split(heads), strict=True):
+            bias.fill_(_INITIAL_BIAS[output])
+
+    def forward(self, features: Tensor) -> dict[Output, Tensor]:
+        """Raw float32 outputs, each (N, heads, H, W)."""
+        raw = self.conv(features).float().contiguous()
+        return dict(zip(self.outputs, raw.chunk(len(self.outputs), dim=1), strict=True))
+
+
+def activate(output: Output, raw: Tensor) -> Tensor:
+    """A probability, objects for each pixel, or a distance in pixels."""
+    if output == "segmentation":
+        return raw.sigmoid()
+    if output == "density":
+        return raw.square() / DENSITY_PIXELS
+    return raw * DISTANCE_PIXELS

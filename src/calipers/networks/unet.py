@@ -1,0 +1,102 @@
+"""One U-Net for every method: Flipout, CBAM, dropout and M heads are settings."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from calipers.networks.cbam import CBAM
+from calipers.networks.group_norm import GroupNorm
+from calipers.networks.heads import Heads
+from calipers.networks.stochastic import ChannelDropout, FlipoutConv2d
+from calipers.settings.networks import Architecture, Output
+
+NORM_GROUPS = 32
+
+
+def _unit(inputs: int, outputs: int, design: Architecture, bayesian: bool) -> nn.Sequential:
+    """Convolution, normalisation, ReLU."""
+    conv: nn.Module
+    if bayesian:
+        conv = FlipoutConv2d(inputs, outputs, design.initial_spread)
+    else:
+        conv = nn.Conv2d(inputs, outputs, 3, padding=1)
+    norm: nn.Module
+    if design.norm == "batch":
+        norm = nn.BatchNorm2d(outputs)
+    else:
+        groups = outputs if outputs < NORM_GROUPS else math.gcd(outputs, NORM_GROUPS)
+        norm = GroupNorm(groups, outputs)
+    return nn.Sequential(conv, norm, nn.ReLU(inplace=True))
+
+
+def _block(inputs: int, outputs: int, design: Architecture, bayesian: bool, attends: bool) -> nn.Sequential:
+    units = [_unit(channels, outputs, design, bayesian) for channels in (inputs, outputs)]
+    return nn.Sequential(*units, *([CBAM(outputs)] if attends else []))
+
+
+class _Up(nn.Module):
+    """One decoder level: upsample, convolve, join the skip, convolve twice. Level 0 is the finest."""
+
+    def __init__(self, level: int, design: Architecture) -> None:
+        super().__init__()
+        width = design.filters * 2**level
+        bayesian = design.bayesian != "none"
+        central = level == design.levels - 1
+        # Dropout acts on what enters a level, so that the encoder stays deterministic.
+        self.drop_below = _dropout(2 * width, design.dropout if level >= design.levels - 2 else 0)
+        self.drop_skip = _dropout(width, design.dropout if central else 0)
+        self.up = _unit(2 * width, width, design, bayesian)
+        self.block = _block(
+            2 * width,
+            width,
+            design,
+            bayesian=design.bayesian == "all" or (bayesian and level > 0),
+            attends=central and design.attention == "central",
+        )
+
+    def forward(self, below: Tensor, skip: Tensor) -> Tensor:
+        upsampled = self.up(F.interpolate(self.drop_below(below), scale_factor=2))
+        return self.block(torch.cat([upsampled, self.drop_skip(skip)], dim=1))
+
+
+def _dropout(channels: int, rate: float) -> nn.Module:
+    return ChannelDropout(channels, rate) if rate else nn.Identity()
+
+
+class UNet(nn.Module):
+    def __init__(self, channels: int, design: Architecture) -> None:
+        super().__init__()
+        self.channels, self.design = channels, design
+        widths = [channels] + [design.filters * 2**level for level in range(design.levels + 1)]
+        attending = {"none": 0, "bottleneck": 1, "central": 2}[design.attention]
+        self.encoder = nn.ModuleList(
+            _block(
+                widths[level], widths[level + 1], design, design.bayesian == "all", level > design.levels - attending
+            )
+            for level in range(design.levels + 1)
+        )
+        self.decoder = nn.ModuleList(_Up(level, design) for level in reversed(range(design.levels)))
+        self.heads = Heads(design.filters, design.outputs, design.heads)
+
+    def encode(self, planes: Tensor) -> list[Tensor]:
+        """Features of each level, finest first, from planes (N, C, H, W) on the scale 0 to 255."""
+        x = (planes.float() / 64 - 2).contiguous(memory_format=torch.channels_last)
+        skips: list[Tensor] = []
+        for block in self.encoder:
+            skips.append(block(F.max_pool2d(skips[-1], 2) if skips else x))
+        return skips
+
+    def decode(self, skips: list[Tensor]) -> list[Tensor]:
+        """Features of each decoder level, finest last."""
+        features = [skips[-1]]
+        for up, skip in zip(self.decoder, reversed(skips[:-1]), strict=True):
+            features.append(up(features[-1], skip))
+        return features[1:]
+
+    def forward(self, planes: Tensor) -> dict[Output, Tensor]:
+        return self.heads(self.decode(self.encode(planes))[-1])
+
+    def flipout_layers(self) -> dict[str, FlipoutConv2d]:
+        return {name: layer for name, layer in self.named_modules() if isinstance(layer, FlipoutConv2d)}

@@ -1,0 +1,68 @@
+"""Write a project folder, with git and DVC set up in it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from calipers.errors import InputError
+from calipers.project.links import link_package
+from calipers.project.presets import round_trip_yaml
+from calipers.settings.params import load_params
+
+# In the repository these are links to the top level, so the workflow has one source.
+_TEMPLATE = Path(__file__).parent / "template"
+_GITIGNORE = """\
+# Your data, and what is made from it. DVC tracks the results; git keeps the settings and the metrics.
+/data/
+/logs/
+/models/
+/results/
+/work/
+/.snakemake/
+# A link to the installed package
+/src/calipers
+"""
+_DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
+
+
+def create_project(folder: Path, params_text: str) -> None:
+    """The folder may hold data already, but no file of the user's is written over."""
+    written = {"params.yaml": params_text, ".gitignore": _GITIGNORE}
+    names = [
+        *written,
+        *(path.name for path in _TEMPLATE.iterdir()),
+        ".dvc",
+        "src",
+        "work",
+        "results",
+        "models",
+        "metrics",
+    ]
+    taken = [name for name in names if (folder / name).exists()]
+    if taken or folder.is_file():
+        raise InputError(f"{folder}: already holds {', '.join(taken) or 'a file'}; choose a new folder")
+    if shutil.which("git") is None:
+        raise InputError("git: not found, and DVC needs it to compare runs; install git")
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    unreported = {**os.environ, "DVC_NO_ANALYTICS": "1"}
+    subprocess.run([sys.executable, "-m", "dvc", "init", "--quiet"], cwd=folder, check=True, env=unreported)
+    (folder / ".dvc" / "config").write_text(_DVC_CONFIG)
+    shutil.copytree(_TEMPLATE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for name, text in written.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    _drop_idle_plots(folder)
+    link_package(folder)
+
+
+def _drop_idle_plots(folder: Path) -> None:
+    """DVC warns of each plot whose files are missing, as those of a task that is off always are."""
+    tasks = load_params(folder / "params.yaml").tasks
+    yaml = round_trip_yaml()
+    pipeline = yaml.load(folder / "dvc.yaml")
+    for index, plot in reversed(list(enumerate(pipeline["plots"]))):
+        if Path(next(iter(plot))).parts[2] not in tasks:
+            del pipeline["plots"][index]
+    yaml.dump(pipeline, folder / "dvc.yaml")

@@ -1,0 +1,1 @@
+# The published sizes are the defaults, so this preset changes nothing.

@@ -1,0 +1,1 @@
+"""Tumour segmentation with uncertainty."""

@@ -1,0 +1,82 @@
+"""What the draws, a degraded scan and the posterior itself say about the uncertainty."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from calipers.imaging.degradation import degrade
+from calipers.imaging.scans import Scan
+from calipers.imaging.slicing import slice_scan
+from calipers.metrics.overlap import dice
+from calipers.networks.sampling import Draw, make_draws
+from calipers.networks.unet import UNet
+from calipers.segmentation.scoring import Reference
+from calipers.segmentation.segment import segment
+from calipers.settings.data import Slices
+from calipers.settings.methods import DegradationStudy, DrawsStudy
+
+KINDS = ("aleatoric", "epistemic", "total")
+
+
+def thinned(scan: Scan, truth: np.ndarray, step: int, settings: Slices) -> Reference:
+    """Every `step`th slice, in phase with the slice that has the most tumour."""
+    first = Reference(slice_scan(scan, settings), truth).shown_slice % step
+    return Reference(slice_scan(replace(scan, voxels=scan.voxels[first::step]), settings), truth[first::step])
+
+
+def estimate_variances(reference: Reference, members: Sequence[UNet], study: DrawsStudy, seed: int) -> pd.DataFrame:
+    """For each T: the variance of a voxel's estimate between independent sets of draws, averaged over the brain."""
+    rows = []
+    for count in study.counts:
+        estimates: dict[str, list[np.ndarray]] = {"aleatoric": [], "epistemic": []}
+        for repeat in range(study.repeats):
+            own_seed = int(np.random.default_rng([seed, count, repeat]).integers(2**31))
+            result = segment(reference.sliced, make_draws(members, count, own_seed))
+            for kind, values in estimates.items():
+                values.append(getattr(result, kind)[reference.brain])
+        rows.append(
+            {"draws": count, **{kind: np.var(values, axis=0, ddof=1).mean() for kind, values in estimates.items()}}
+        )
+    return pd.DataFrame(rows)
+
+
+def climb_ladders(
+    reference: Reference, draws: Sequence[Draw], study: DegradationStudy, settings: Slices, seed: int
+) -> Iterator[tuple[dict[str, object], np.ndarray]]:
+    """The scores and the panels of each step of each ladder. Severity 0 is the scan as it is."""
+    clean = segment(reference.sliced, draws)
+    for kind, severities in study.ladders.items():
+        for severity in sorted({0.0, *severities}):
+            result = clean
+            if severity:
+                result = segment(slice_scan(degrade(reference.sliced.scan, kind, severity, seed), settings), draws)
+            scores = {
+                "aspect": reference.aspect,
+                "dice": dice(result.mask, reference.truth),
+                "mask_voxels": int(result.mask.sum()),
+                **reference.uncertainty(result),
+            }
+            yield {"kind": kind, "severity": severity, **scores}, reference.panels(result)
+
+
+def summarise_ladders(steps: pd.DataFrame) -> pd.DataFrame:
+    """Means over cases, their change from the clean scans in percent, and the share of cases whose total rose."""
+    clean = steps[steps["severity"] == 0].set_index(["kind", "case"])
+    steps = steps.assign(
+        share_risen=steps["total"] > steps.join(clean["total"], on=["kind", "case"], rsuffix="_clean")["total_clean"]
+    )
+    means = steps.groupby(["kind", "severity"], sort=False)[["dice", "mask_voxels", *KINDS, "share_risen"]].mean()
+    for kind in (*KINDS, "mask_voxels"):
+        means[f"{kind.removesuffix('_voxels')}_change"] = 100 * (means[kind] / clean[kind].mean() - 1)
+    return means.drop(columns="mask_voxels").reset_index()
+
+
+def posterior_spreads(network: UNet) -> pd.DataFrame:
+    """For each Flipout layer, from the input on: sigma as it began, and its percentiles as learned."""
+    rows = [
+        (depth, name, layer.initial_sigma, *np.percentile(layer.sigma.cpu().numpy(), [5, 50, 95]))
+        for depth, (name, layer) in enumerate(network.flipout_layers().items(), start=1)
+    ]
+    return pd.DataFrame(rows, columns=["layer", "name", "initial", "p5", "median", "p95"])

@@ -1,0 +1,1 @@
+"""Everything in params.yaml, as frozen and validated blocks."""

@@ -1,0 +1,79 @@
+"""Settings that turn trained networks into measurements, and those of the tumour studies."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from calipers.settings.base import Block, Confidence, RowName
+from calipers.settings.data import Slices, Tiles
+from calipers.settings.networks import Output
+
+Sampler = Literal["none", "thresholds", "heads", "draws"]
+Degradation = Literal["blur", "rayleigh", "rician", "brightness"]
+
+
+class Method(Block):
+    network: str
+    sampler: Sampler = "draws"
+    readout: Output = "segmentation"
+    interval: Literal["percentiles", "percentage", "arm"] = "percentiles"
+
+
+class Prediction(Block):
+    default: str
+    confidence: Confidence
+    draws: int = Field(ge=2)
+
+
+class CountingPrediction(Prediction):
+    methods: dict[RowName, Method] = Field(min_length=1)
+
+
+class Suppression(Block):
+    """A peak of a distance map counts if it is this high, and the highest within this many pixels."""
+
+    radius: PositiveInt
+    height: float
+
+
+class Recipe(Block):
+    """All that a trained network needs to measure a case, short of calibration."""
+
+    method: Method
+    prepare: Slices | Tiles
+    confidence: Confidence
+    draws: PositiveInt
+    seed: int
+    suppression: Suppression | None = None
+
+    @property
+    def slices(self) -> Slices:
+        assert isinstance(self.prepare, Slices), "a task that reads scans has slice settings"
+        return self.prepare
+
+
+class DrawsStudy(Block):
+    counts: tuple[PositiveInt, ...] = Field(min_length=2)
+    repeats: int = Field(ge=2)
+    slice_step: PositiveInt
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if min(self.counts) < 2:
+            raise ValueError("a variance needs at least 2 draws; raise the smallest of 'counts'")
+        return self
+
+
+class DegradationStudy(Block):
+    ladders: dict[Degradation, tuple[NonNegativeFloat, ...]] = Field(min_length=1)
+    slice_step: PositiveInt
+
+
+class PosteriorStudy(Block):
+    """Has no settings."""
+
+
+class Studies(Block):
+    posterior: PosteriorStudy | None = None
+    draws: DrawsStudy | None = None
+    degradation: DegradationStudy | None = None

@@ -1,0 +1,1 @@
+"""One module for each pipeline stage: read files, call the library, write files."""

@@ -1,0 +1,43 @@
+"""`python -m calipers.stages STAGE [TASK [ROW]]`: run one stage in a project folder."""
+
+import argparse
+import logging
+import sys
+from importlib import import_module
+
+from calipers.errors import InputError
+from calipers.settings.params import TASKS, load_params
+from calipers.stages.common.job import Job
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m calipers.stages", description="Run one stage of dvc.yaml.")
+    parser.add_argument("stage")
+    parser.add_argument("task", nargs="?", choices=TASKS)
+    parser.add_argument("row", nargs="?", default="")
+    arguments = parser.parse_args()
+    label = " ".join(sys.argv[1:]).replace("%", "%%")
+    logging.basicConfig(format=f"%(asctime)s {label}: %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("calipers").setLevel(logging.INFO)
+    try:
+        run_stage(arguments.stage, arguments.task, arguments.row)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+
+
+def run_stage(stage: str, task: str | None, row: str) -> None:
+    params = load_params()
+    run = import_module(f"calipers.stages.{stage}").run
+    name = next((name for name in TASKS if name == task), None)
+    if name is None:
+        run(params)
+        return
+    run(Job(params, name, row))
+    # DVC records parameters after a stage, and would file this output under the new values.
+    now = load_params()
+    if (now.seed, now.task(name)) != (params.seed, params.task(name)):
+        raise InputError(f"params.yaml: the {name} settings changed while this stage ran; run the pipeline again")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""One run of a stage: its settings, and where its files lie in the project folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from calipers.settings.networks import Optimisation
+from calipers.settings.params import Params
+from calipers.settings.tasks import Task, TaskName
+
+
+@dataclass(frozen=True)
+class Job:
+    params: Params
+    name: TaskName
+    row: str = ""
+
+    @property
+    def task(self) -> Task:
+        return self.params.task(self.name)
+
+    @property
+    def threads(self) -> int:
+        """Snakemake grants a job its threads through OMP_NUM_THREADS."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(self.params.threads, int(os.environ.get("OMP_NUM_THREADS", cores)))
+
+    @property
+    def work(self) -> Path:
+        return Path("work", self.name)
+
+    @property
+    def data(self) -> Path:
+        return self.task.data or self.work / "source" / "data"
+
+    @property
+    def origin(self) -> str:
+        return "phantom" if self.task.data is None else "user"
+
+    def seed(self, row: Optimisation) -> int:
+        return self.params.seed if row.seed is None else row.seed
+
+    def result(self, kind: str, name: str) -> Path:
+        """Under results/: `kind` is tables (a row for each case), plots or figures."""
+        return Path("results", kind, self.name, name)
+
+
+def fresh(path: Path) -> Path:
+    """`path`, with its folder made, ready to be written."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

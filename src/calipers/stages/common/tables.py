@@ -1,0 +1,35 @@
+"""Tables and metrics files that stages write and read back."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from calipers.stages.common.job import fresh
+
+_TEXT_COLUMNS = ("case", "group", "image", "mask", "image_digest", "truth_digest", "method")
+_SIGNIFICANT_DIGITS = 5
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    table.to_csv(fresh(path), index=False, float_format="%.9g")
+
+
+def load_table(path: Path) -> pd.DataFrame:
+    """Names stay text, be they 007 or NA."""
+    return pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+
+
+def write_metrics(metrics: dict[str, Any], path: Path) -> None:
+    """JSON has no NaN or infinity, so a figure that is undefined is left out."""
+    fresh(path).write_text(json.dumps(_rounded(metrics), indent=2) + "\n")
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: _rounded(item) for key, item in value.items() if not isinstance(item, float) or math.isfinite(item)
+        }
+    return float(f"{value:.{_SIGNIFICANT_DIGITS}g}") if isinstance(value, float) else value

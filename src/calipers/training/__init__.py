@@ -1,0 +1,1 @@
+"""The one training loop, and the U-Net's targets and losses."""

@@ -1,0 +1,64 @@
+"""The U-Net's losses. Maps are (N, heads, H, W); a loss is (N, heads), a mean over each plane's pixels."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from calipers.networks.heads import DENSITY_PIXELS, DISTANCE_PIXELS
+from calipers.settings.networks import Output
+
+LOSERS_SHARE = 0.05
+_DENSITY_FLOOR = 0.01
+
+
+def map_loss(output: Output, raw: Tensor, target: Tensor, scored: Tensor, dice_weight: float) -> Tensor:
+    """`target` and `scored` (1 where a pixel counts) are (N, 1, H, W)."""
+    if output == "segmentation":
+        pixels = F.binary_cross_entropy_with_logits(raw, target.expand_as(raw), reduction="none")
+    elif output == "density":
+        pixels = _poisson_deviance(raw.square(), target * DENSITY_PIXELS)
+    else:
+        pixels = (raw - target / DISTANCE_PIXELS).square()
+    loss = (pixels * scored).mean((2, 3))
+    if output == "segmentation" and dice_weight:
+        loss = loss + dice_weight * _dice_shares(raw.sigmoid() * scored, target)
+    return loss
+
+
+def _poisson_deviance(rate: Tensor, target: Tensor) -> Tensor:
+    """Least at the target's mean, as a squared error is, but not ruled by the slivers at a tile's edge."""
+    rate, target = rate + _DENSITY_FLOOR, target + _DENSITY_FLOOR
+    return rate - target + target * (target / rate).log()
+
+
+def _dice_shares(probability: Tensor, target: Tensor) -> Tensor:
+    """Each plane's part of the batch's soft Dice loss, scaled so that their mean is that loss."""
+    sizes = (probability + target).sum((2, 3))
+    return len(sizes) * (sizes - 2 * (probability * target).sum((2, 3))) / (sizes.sum(0) + 1)
+
+
+def relaxed_winner_takes_all(losses: Tensor) -> Tensor:
+    """The mean over planes, where the best head weighs 0.95 and the others share 0.05."""
+    heads = losses.shape[1]
+    if heads == 1:
+        return losses.mean()
+    weights = torch.full_like(losses, LOSERS_SHARE / (heads - 1))
+    weights.scatter_(1, losses.argmin(1, keepdim=True), 1 - LOSERS_SHARE)
+    return (weights * losses).sum(1).mean()
+
+
+def kl_share(schedule: str, step: int, steps: int) -> float:
+    """The share of the KL term borne by a step (from 0) of an epoch. The shares sum to 1.
+
+    Blundell's 2^(M-i) / (2^M - 1) is written with negative powers, which can't overflow.
+    """
+    return 1 / steps if schedule == "uniform" else 0.5 ** (step + 1) / (1 - 0.5**steps)
+
+
+def free_energy(mean_loss: Tensor, kl: Tensor, weight: float, share: float, batch_pixels: float) -> Tensor:
+    """beta_0 pi_i KL - log p(batch | w), divided by the batch's pixels.
+
+    The likelihood is summed over pixels before that division, so `weight` (beta_0) means the same at any
+    batch size, and 1 gives the exact variational bound.
+    """
+    return mean_loss + weight * share * kl / batch_pixels

@@ -1,0 +1,36 @@
+"""What a U-Net learns to output, made from one plane's instance labels (H, W)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import ndimage
+
+from calipers.settings.networks import Output
+
+
+def segmentation_target(labels: np.ndarray) -> np.ndarray:
+    """The objects, with a gap where two touch, so that each is a connected component."""
+    objects = labels > 0
+    if labels.max() > 1:
+        objects &= ndimage.maximum_filter(labels, size=3) == labels
+    return objects.astype(np.float32)
+
+
+def density_target(labels: np.ndarray) -> np.ndarray:
+    """1/n in an object of n pixels: the sum is the count."""
+    labels = np.maximum(labels, 0)
+    density = 1 / np.maximum(np.bincount(labels.ravel()), 1)
+    density[0] = 0
+    return density.astype(np.float32)[labels]
+
+
+def distance_target(labels: np.ndarray) -> np.ndarray:
+    """The Euclidean distance in pixels to the background or to another object."""
+    return ndimage.distance_transform_edt(segmentation_target(labels)).astype(np.float32)
+
+
+TARGETS: dict[Output, Callable[[np.ndarray], np.ndarray]] = {
+    "segmentation": segmentation_target,
+    "density": density_target,
+    "distance": distance_target,
+}
