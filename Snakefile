@@ -1,9 +1,9 @@
 # Run with: snakemake --cores all --resources gpu=1
 # The stages are defined once, in dvc.yaml, and their settings are in params.yaml.
 
-from calipers.workflow.snakemake_setup import pipeline_rules
+from calipers.workflow.pipeline import Pipeline
 
-RULES = pipeline_rules(workflow)
+pipeline = Pipeline(workflow)
 
 
 include: "workflow/rules/stages.smk"
@@ -12,4 +12,4 @@ include: "workflow/rules/stages.smk"
 rule all:
     default_target: True
     input:
-        [spec.files + spec.folders for spec in RULES],
+        [stage.outputs for stage in pipeline.stages.values()],

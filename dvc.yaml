@@ -26,7 +26,9 @@ stages:
         - src/calipers/imaging/files.py
         - src/calipers/settings
       outs:
-        - work/${item}/source: {cache: false}
+        # `persist` keeps these links out of DVC's run cache, which would bring them back as stale copies.
+        - work/${item}/source/witness.link: {cache: false, persist: true}
+        - work/${item}/source/split.csv: {cache: false, persist: true}
       meta: {checks_input: true}
 
   cases:
@@ -36,6 +38,7 @@ stages:
       params: ["${item}.data", "${item}.prepare", "${item}.split.seed"]
       deps:
         - work/${item}/source/data
+        - work/${item}/source/witness.link
         - src/calipers/stages/cases.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py

@@ -6,7 +6,6 @@ dependencies:
   - git
   - imgaug=0.4.0
   - py-opencv=*=headless*  # imgaug's wheel would bring the OpenCV build that needs libGL
-  - pytorch-cpu>=2.11,<2.14
   - pip
   - pip:
       - dvc>=3.68,<3.69
@@ -14,7 +13,6 @@ dependencies:
       - jinja2>=3.1
       - matplotlib>=3.9
       - monai>=1.6,<2
-      - networkx>=3
       - nibabel>=5.3
       - numpy>=2,<3
       - pandas>=3
@@ -27,3 +25,5 @@ dependencies:
       - scipy>=1.14
       - snakemake>=9.27,<10
       - tifffile
+      - torch>=2.11,<2.14
+      - --extra-index-url https://download.pytorch.org/whl/cpu

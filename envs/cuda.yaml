@@ -13,7 +13,6 @@ dependencies:
       - jinja2>=3.1
       - matplotlib>=3.9
       - monai>=1.6,<2
-      - networkx>=3
       - nibabel>=5.3
       - numpy>=2,<3
       - pandas>=3

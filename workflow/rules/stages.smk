@@ -4,26 +4,24 @@ import shutil
 
 ENVIRONMENT = "../../envs/cuda.yaml" if shutil.which("nvidia-smi") else "../../envs/cpu.yaml"
 
-for spec in RULES:
+for stage in pipeline.stages.values():
 
     rule:
         name:
-            spec.name
+            stage.rule
         input:
-            spec.triggers,
-            [ancient(path) for path in spec.prerequisites],
+            lambda wildcards, stage=stage: pipeline.inputs(stage),
         output:
-            spec.files,
-            [directory(path) for path in spec.folders],
+            pipeline.outputs(stage),
         log:
-            f"logs/{spec.name}.log",
+            f"logs/{stage.rule}.log",
         conda:
             ENVIRONMENT
-        threads: spec.threads
+        threads: stage.threads
         resources:
-            gpu=spec.gpu,
+            gpu=stage.gpu,
         params:
-            stage=spec.stage,
-            force="--force" if spec.forced else "",
+            stage=stage.name,
+            force=lambda wildcards, stage=stage: "--force" if pipeline.is_forced(stage) else "",
         shell:
             "PYTHONPATH=src python -m calipers.workflow {params.stage:q} {params.force} 2>&1 | tee {log:q}"

@@ -7,6 +7,8 @@ from torch.nn import functional as F
 from calipers.settings.networks import Architecture, ArmRow
 
 BLOCKS = 3
+# The local corrections of a tile's 256 cells are summed; this keeps one optimiser step from moving the count far.
+LOCAL_SCALE = 0.1
 
 
 class _Residual(nn.Module):
@@ -23,7 +25,8 @@ class _Residual(nn.Module):
 class IntervalArm(nn.Module):
     """Residual blocks with max-pooling, then a linear count and softplus residuals.
 
-    The count is the mean of the backbone's own counts (its anchors) plus a learned correction.
+    The count is the mean of the backbone's own counts (its anchors) plus a learned correction. Pooling loses
+    how many objects there are, so part of the correction is made for each cell of the feature grid, and summed.
     Residuals accumulate over the confidences, so a higher confidence never has the narrower interval.
     """
 
@@ -37,8 +40,9 @@ class IntervalArm(nn.Module):
         )
         self.correction = nn.Linear(design.filters + anchors, 1)
         self.residuals = nn.Linear(design.filters + 2 * anchors, 2 * len(design.confidences))
-        nn.init.zeros_(self.correction.weight)
-        nn.init.zeros_(self.correction.bias)
+        self.local = nn.Sequential(nn.Conv2d(channels, design.filters, 1), nn.ReLU(), nn.Conv2d(design.filters, 1, 1))
+        for weights in (*self.correction.parameters(), *self.local[-1].parameters()):
+            nn.init.zeros_(weights)
         # Start wide: with nothing captured, the width term has no gradient.
         nn.init.constant_(self.residuals.bias, 2)
 
@@ -52,6 +56,7 @@ class IntervalArm(nn.Module):
         disagreement = anchors - count[:, None]
         if self.design.corrects_count:
             count = count + self.correction(torch.cat([pooled, disagreement], dim=1))[:, 0]
+            count = count + LOCAL_SCALE * self.local(features).sum((1, 2, 3))
         steps = self.residuals(torch.cat([pooled, anchors.sqrt(), disagreement.abs()], dim=1))
         half_widths = F.softplus(steps).unflatten(1, (-1, 2)).cumsum(1)
         open_sides = torch.tensor([self.design.sides == "upper", self.design.sides == "lower"])

@@ -13,6 +13,8 @@ from calipers.networks.stochastic import ChannelDropout, FlipoutConv2d
 from calipers.settings.networks import Architecture, Output
 
 NORM_GROUPS = 32
+# Small batches of strongly augmented planes have noisy statistics, and a density sum is sensitive to them.
+NORM_MOMENTUM = 0.03
 
 
 def _unit(inputs: int, outputs: int, design: Architecture, bayesian: bool) -> nn.Sequential:
@@ -24,7 +26,7 @@ def _unit(inputs: int, outputs: int, design: Architecture, bayesian: bool) -> nn
         conv = nn.Conv2d(inputs, outputs, 3, padding=1)
     norm: nn.Module
     if design.norm == "batch":
-        norm = nn.BatchNorm2d(outputs)
+        norm = nn.BatchNorm2d(outputs, momentum=NORM_MOMENTUM)
     else:
         groups = outputs if outputs < NORM_GROUPS else math.gcd(outputs, NORM_GROUPS)
         norm = GroupNorm(groups, outputs)

@@ -18,7 +18,8 @@ from calipers.settings.methods import Recipe, Suppression
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.fitted import Fitted, save_fitted
 from calipers.stages.common.job import Job
-from calipers.stages.common.measuring import load_cases, load_networks, load_part, measure_part
+from calipers.stages.common.measuring import load_networks, measure_part
+from calipers.stages.common.parts import load_cases, load_part
 from calipers.stages.common.tables import load_table
 
 

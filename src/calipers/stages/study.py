@@ -16,7 +16,7 @@ from calipers.segmentation.scoring import Reference
 from calipers.settings.tasks import TumourTask
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job
-from calipers.stages.common.measuring import load_cases
+from calipers.stages.common.parts import load_cases
 from calipers.stages.common.tables import write_metrics, write_table
 
 log = logging.getLogger(__name__)

@@ -8,21 +8,29 @@ from calipers.networks.heads import DENSITY_PIXELS, DISTANCE_PIXELS
 from calipers.settings.networks import Output
 
 LOSERS_SHARE = 0.05
-_DENSITY_FLOOR = 0.01
+_DENSITY_FLOOR = 0.001
+_DENSITY_WINDOWS = (1, 16)
 
 
 def map_loss(output: Output, raw: Tensor, target: Tensor, scored: Tensor, dice_weight: float) -> Tensor:
     """`target` and `scored` (1 where a pixel counts) are (N, 1, H, W)."""
+    if output == "density":
+        return _density_loss(raw.square() * scored, target * DENSITY_PIXELS)
     if output == "segmentation":
         pixels = F.binary_cross_entropy_with_logits(raw, target.expand_as(raw), reduction="none")
-    elif output == "density":
-        pixels = _poisson_deviance(raw.square(), target * DENSITY_PIXELS)
     else:
         pixels = (raw - target / DISTANCE_PIXELS).square()
     loss = (pixels * scored).mean((2, 3))
     if output == "segmentation" and dice_weight:
         loss = loss + dice_weight * _dice_shares(raw.sigmoid() * scored, target)
     return loss
+
+
+def _density_loss(rate: Tensor, target: Tensor) -> Tensor:
+    """The deviance of pixels, of small windows and of the whole plane: a count is a sum, so it must be right too."""
+    windows = [*(min(side, *rate.shape[2:]) for side in _DENSITY_WINDOWS), rate.shape[2:]]
+    losses = [_poisson_deviance(F.avg_pool2d(rate, size), F.avg_pool2d(target, size)).mean((2, 3)) for size in windows]
+    return torch.stack(losses).sum(0)
 
 
 def _poisson_deviance(rate: Tensor, target: Tensor) -> Tensor:

@@ -31,7 +31,7 @@ def main() -> None:
 def _restore(repo: Repo, stage: PipelineStage) -> bool:
     try:
         repo.stage_cache.restore(stage)
-    except DvcException:
+    except (DvcException, FileNotFoundError):
         return False
     return True
 

@@ -11,7 +11,6 @@ tumour.training.epochs: 5
 tumour.training.batch: 8
 tumour.training.learning_rate: 0.01
 tumour.training.schedule: linear
-tumour.training.kl_weight: 0.01
 tumour.networks:
   bayesian: {}
   central_attention: {attention: central}

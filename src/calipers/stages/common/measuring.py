@@ -1,7 +1,6 @@
 """Run every method of a task over one part of its cases."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,20 +14,8 @@ from calipers.evaluation.tumour import measure_tumours
 from calipers.networks.sampling import make_draws
 from calipers.settings.methods import Recipe
 from calipers.stages.common.job import Job
-from calipers.stages.common.tables import load_table, write_table
-
-
-def load_part(job: Job, part: str) -> pd.DataFrame:
-    return load_table(job.work / "split" / f"{part}.csv")
-
-
-def load_cases(job: Job, part: str) -> list[Case]:
-    """Where a split file puts a patient on both sides, each image is its own group."""
-    rows = load_part(job, part).drop_duplicates("case").to_dict("records")
-    by_image = job.task.split.file is not None and rows[0]["patients_on_both_sides"] > 0
-    return [
-        Case(row["case"], row["case" if by_image else "group"], Path(row["image"]), Path(row["mask"])) for row in rows
-    ]
+from calipers.stages.common.parts import load_cases, load_part
+from calipers.stages.common.tables import write_table
 
 
 def load_networks(job: Job) -> dict[str, Trained]:

@@ -1,0 +1,83 @@
+"""Counting with a network that marks every bright pixel, so that the right count is known."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+from skimage.draw import disk
+
+from calipers.bundles.trained import Design, Trained
+from calipers.counting.cells import count_image
+from calipers.counting.counter import Counter, Sampled
+from calipers.counting.lesions import count_lesions
+from calipers.imaging.scans import read_scan
+from calipers.imaging.slicing import slice_scan
+from calipers.networks.hardware import place
+from calipers.networks.unet import UNet
+from calipers.settings.data import Slices, Tiles
+from calipers.settings.methods import Method, Recipe
+from calipers.settings.networks import NetworkRow
+
+ROW = NetworkRow(filters=2, levels=2, dropout=0.5, epochs=1, batch=1, learning_rate=1, schedule="linear")
+
+
+class Brightness(UNet):
+    def encode(self, planes):
+        return [planes[:, :1].float()]
+
+    def decode(self, skips):
+        return skips
+
+
+def counter(network=None, **method):
+    if network is None:
+        network = Brightness(1, ROW)
+        network.heads.forward = lambda levels: {"segmentation": levels - 200}
+    recipe = Recipe(method=Method(network="any", **method), prepare=Tiles(size=32), confidence=0.9, draws=3, seed=0)
+    return Counter(place(Trained(Design(channels=1, unet=ROW), [network])).eval(), recipe)
+
+
+def test_objects_on_the_seams_of_blocks_count_once(monkeypatch):
+    monkeypatch.setattr("calipers.counting.cells.BLOCK", 96)
+    image, centres = np.zeros((3, 210, 203), np.uint8), [(96, 96), (20, 95), (97, 30), (192, 150), (150, 192), (50, 50)]
+    for centre in centres:
+        image[:, *disk(centre, 8)] = 255
+    tally, points = count_image(counter(), image)
+    assert tally.estimate == 6
+    assert sorted(map(tuple, points)) == sorted(centres)
+
+
+def test_an_image_smaller_than_a_tile():
+    image = np.zeros((3, 17, 23), np.uint8)
+    image[:, 3:6, 20:] = 255
+    assert count_image(counter(), image)[0].estimate == 1
+
+
+def test_thresholds_give_the_spread_of_the_counts():
+    probability = np.zeros((1, 1, 5))
+    probability[0, 0, ::2] = 0.95, 0.55, 0.25
+    tally = counter(sampler="thresholds").tally_plane(Sampled({"segmentation": probability}))
+    assert tally.estimate == pytest.approx(16 / 9)  # The counts are 3, 3, 2, 2, 2, 1, 1, 1, 1
+    np.testing.assert_allclose(tally.half_widths, [[16 / 9 - 1, 3 - 16 / 9]])
+
+
+def test_a_draw_is_one_set_of_weights_for_every_tile(monkeypatch, float32):
+    monkeypatch.setattr("calipers.networks.sampling._BATCH_PIXELS", {"cpu": 2048, "cuda": 2048})
+    tiles = np.random.default_rng(0).integers(256, size=(1, 1, 32, 32), dtype=np.uint8).repeat(5, axis=0)
+    first, *others = (s.maps["segmentation"] for s in counter(UNet(1, ROW)).sample(tiles, np.ones((5, 32, 32), bool)))
+    assert np.abs(first[0] - first[1]).max() > 1e-3
+    np.testing.assert_allclose(others, [first] * 4, atol=1e-6)
+
+
+def test_lesions_by_slice_and_in_3d_with_a_region_ignored():
+    voxels = np.zeros((32, 32, 6), np.float32)
+    voxels[2:30, 2:30, :5] = np.random.default_rng(0).uniform(90, 110, (28, 28, 5))
+    voxels[5:7, 5:7, 0:3] = voxels[20:22, 20:22, 2] = voxels[22, 22, 3] = voxels[10:12, 25:27, 4] = 900
+    sliced = slice_scan(
+        read_scan(nib.Nifti1Image(voxels, np.eye(4))), Slices(size=32, field_mm=32, per_volume=None, total=None)
+    )
+    found = count_lesions(counter(), sliced)
+    assert [tally.estimate for tally in found.slices] == [1, 1, 2, 1, 1]
+    assert found.whole.estimate == 3  # Voxels that share only a corner are one lesion
+    ignored = np.zeros(sliced.levels.shape, bool)
+    ignored[4] = True
+    assert count_lesions(counter(), sliced, ignored).whole.estimate == 2

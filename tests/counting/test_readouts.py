@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from skimage.draw import disk
+
+from calipers.counting.readouts import choose_suppression, component_centres, locate, read_count
+from calipers.imaging.instances import count_labels
+from calipers.settings.methods import Suppression
+from calipers.training.targets import TARGETS
+
+SUPPRESSION = Suppression(radius=5, height=1)
+
+
+def discs(seed):
+    """Discs on a grid, some of which touch."""
+    rng, labels = np.random.default_rng(seed), np.zeros((64, 64), np.int16)
+    for label, (row, column) in enumerate(np.ndindex(4, 4), start=1):
+        if rng.random() < 0.7:
+            labels[disk((8 + 15 * row, 8 + 15 * column), rng.uniform(4, 8.5), shape=labels.shape)] = label
+    return labels
+
+
+@pytest.mark.parametrize("output", TARGETS)
+@given(seed=st.integers(0, 1000))
+def test_a_readout_recovers_the_count_from_its_perfect_target(output, seed):
+    labels = discs(seed)
+    assert read_count(output, TARGETS[output](labels), SUPPRESSION) == pytest.approx(count_labels(labels), abs=1e-4)
+
+
+@pytest.mark.parametrize("output", TARGETS)
+def test_two_touching_discs_are_two_and_an_empty_plane_is_none(output):
+    labels = np.zeros((32, 48), np.int16)
+    assert read_count(output, TARGETS[output](labels), SUPPRESSION) == 0
+    labels[disk((16, 16), 9)], labels[disk((16, 30), 9)] = 1, 2
+    assert len(component_centres(labels > 0)) == 1
+    assert read_count(output, TARGETS[output](labels), SUPPRESSION) == pytest.approx(2)
+
+
+def test_a_density_target_gives_each_object_a_mass_of_one():
+    density = TARGETS["density"](np.array([[0, 7, 7], [-1, 7, 7], [300, 0, 0]]))
+    np.testing.assert_allclose(density, [[0, 0.25, 0.25], [0, 0.25, 0.25], [1, 0, 0]])
+
+
+def test_a_flat_ridge_is_one_peak():
+    labels = np.zeros((20, 60), np.int16)
+    labels[5:12, 5:55] = 1
+    assert len(locate("distance", TARGETS["distance"](labels), SUPPRESSION)) == 1
+
+
+def test_suppression_is_chosen_to_ignore_ripples():
+    rng, examples = np.random.default_rng(0), []
+    for labels in map(discs, range(4)):
+        examples.append((TARGETS["distance"](labels)[None] + rng.uniform(0, 1.2, (2, 64, 64)), count_labels(labels)))
+    chosen = choose_suppression(examples)
+    assert chosen.height > 1.2
+    assert all(read_count("distance", maps[0], chosen) == truth for maps, truth in examples)

@@ -1,0 +1,125 @@
+"""Tiny projects, made by `calipers init` and run for real."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ruamel.yaml import YAML
+
+from calipers.datasets.layouts import find_cases
+from calipers.datasets.phantoms.tissue import write_tissue_patient
+
+SNAKEMAKE = ("snakemake", "--cores", "2", "--resources", "gpu=1")
+TINY = """
+    threads=1
+    tumour.phantoms={patients: 10, size: 32}
+    tumour.prepare.size=32
+    tumour.training.epochs=12
+    tumour.training.dice_weight=1
+    tumour.networks={bayesian: {}, ensemble: {bayesian: none, members: 2, epochs: 1}}
+    tumour.prediction.draws=3
+    tumour.studies.draws={counts: [2, 4], repeats: 2, slice_step: 4}
+    tumour.studies.degradation.ladders={blur: [4.4], rician: [0.3]}
+    cells.phantoms={patients: 4, size: 128}
+    cells.prepare.size=64
+    cells.training.epochs=10
+    cells.training.levels=2
+    cells.arm_training.epochs=3
+    cells.arms.proposed.confidences=[0.5, 0.9]
+    cells.prediction.draws=2
+    lesions.phantoms={patients: 5, size: 32}
+    lesions.prepare.size=32
+    lesions.arm_training.epochs=3
+"""
+ONE_CELL_METHOD = """
+    cells.networks={segmentation: {heads: 2}}
+    cells.arms={}
+    cells.prediction.default=heads
+    cells.prediction.methods={heads: {network: segmentation, sampler: heads}}
+"""
+
+
+@dataclass
+class Project:
+    folder: Path
+
+    def run(self, *command, succeeds=True):
+        environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        done = subprocess.run(command, cwd=self.folder, env=environment, text=True, stdout=-1, stderr=subprocess.STDOUT)
+        assert (done.returncode == 0) == succeeds, done.stdout[-5000:]
+        return done.stdout
+
+    def init(self, settings, *flags):
+        self.folder.mkdir(exist_ok=True)
+        overrides = [line.strip() for line in settings.splitlines() if line.strip()]
+        self.run("calipers", "init", ".", "--preset", "demo", *flags, "--set", *overrides)
+        return self
+
+    def snakemake(self, *flags, succeeds=True):
+        return self.run(*SNAKEMAKE, *flags, succeeds=succeeds)
+
+    def planned(self, *flags):
+        """The rules that Snakemake would run."""
+        return set(re.findall(r"^rule (\w+):", self.snakemake("--dry-run", *flags), re.MULTILINE)) - {"all"}
+
+    def reproduce(self):
+        """The stages that `dvc repro` ran."""
+        return re.findall(r"Running stage '(.+)'", self.run("dvc", "repro"))
+
+    def commit(self):
+        self.run("git", "add", "-A")
+        self.run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-qm", "Run")
+
+    def set(self, key, value):
+        block = values = YAML().load(self.folder / "params.yaml")
+        *parents, last = key.split(".")
+        for parent in parents:
+            block = block[parent]
+        block[last] = value
+        YAML().dump(values, self.folder / "params.yaml")
+
+    def metrics(self, name):
+        return json.loads((self.folder / "metrics" / f"{name}.json").read_text())
+
+    def copy(self, folder):
+        """With the code copied too, so that a test can edit it."""
+        shutil.copytree(self.folder, folder, symlinks=True)
+        (folder / "src/calipers").unlink()
+        shutil.copytree(self.folder / "src/calipers", folder / "src/calipers", symlinks=True)
+        return Project(folder)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """All three tasks on phantoms, run by Snakemake."""
+    project = Project(tmp_path_factory.mktemp("demo")).init(TINY)
+    project.log = project.snakemake()
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def own_cells(tmp_path):
+    """Makes a project on one user's data, given as a folder or as a CSV. Nothing has run in it."""
+    data = tmp_path / "my d'ata é"
+    for number in range(1, 5):
+        write_tissue_patient(data, number, 128, np.random.default_rng(number))
+    rows = [
+        f"{case.image.relative_to(data)},{case.mask.relative_to(data)},{case.group}"
+        for case in find_cases(data, "cells")
+    ]
+    (data / "cases.csv").write_text("\n".join(["image,mask,group", *rows]))
+
+    def make(name, given="", other_tasks=False):
+        tasks = "tasks=[tumour, cells]" if other_tasks else ""
+        return Project(tmp_path / name).init(TINY + ONE_CELL_METHOD + tasks, "--cells", str(data / given))
+
+    make.data = data
+    return make

@@ -1,0 +1,114 @@
+"""One run of the whole graph under Snakemake, and what each tool would do after it."""
+
+import json
+import re
+from itertools import pairwise
+
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.xdist_group("demo")
+CELLS_EVALUATION = {"calibrate_cells", "validate_cells", "measure_cells", "test_cells", "report"}
+
+
+def test_neither_tool_has_anything_left_to_do(demo):
+    assert demo.reproduce() == []
+    assert "Nothing to be done" in demo.snakemake()
+    assert demo.run("git", "status", "--porcelain") == ""
+
+
+def test_lint_is_clean(demo):
+    assert "good condition" in demo.run("snakemake", "--lint")
+
+
+def test_one_gpu_keeps_trainings_from_overlapping(demo):
+    events = re.findall(r"^localrule (\w+):|^Finished jobid: \d+ \(Rule: (\w+)\)", demo.log, re.MULTILINE)
+    trainings = [bool(start) for start, end in events if (start or end).startswith(("train_", "arm_"))]
+    assert trainings == [True, False] * 9
+    # Each stage takes one of the two cores, so nothing but the GPU claim held them apart.
+    assert any(first[0] and second[0] for first, second in pairwise(events))
+
+
+def test_every_counting_row_has_every_column(demo):
+    columns = {"mean_estimate", "mae", "mae_sd", "correlation", "mae_low", "mae_high"}
+    columns |= {
+        f"{figure}_{kind}" for figure in ("coverage", "covered", "width", "score") for kind in ("raw", "affine")
+    }
+    cells = demo.metrics("cells")
+    assert (cells.pop("data"), cells.pop("default"), len(cells)) == ("phantom", "proposed", 8)
+    for row in cells.values():
+        # One patient is tested, which gives no confidence interval; an untrained network may count a constant.
+        assert columns - set(row) <= {"correlation", "mae_low", "mae_high"}
+        assert (row["confidence"], row["items"], row["image_items"]) == (0.9, 8, 2)
+    assert cells["proposed"]["width_raw_50"] < cells["proposed"]["width_raw"]
+    lesions = demo.metrics("lesions")
+    assert lesions["proposed"]["mae"] == lesions["segmentation_heads"]["mae"]
+    assert {"lesion_recall", "lesion_precision", "lesion_f1", "image_mae"} < set(lesions["proposed"])
+
+
+@pytest.mark.parametrize(
+    ("task", "keys"), [("cells", ["", "image_"]), ("lesions", ["", "image_"]), ("tumour", ["volume_"])]
+)
+def test_calibration_reaches_its_coverage_on_the_validation_part(demo, task, keys):
+    rows = [row for row in demo.metrics(f"{task}-validation").values() if isinstance(row, dict)]
+    assert min(row[f"{key}coverage_affine"] for row in rows for key in keys) >= 0.9
+
+
+def test_the_tumour_model_learned_and_was_studied(demo):
+    tumour = demo.metrics("tumour")["bayesian"]
+    assert tumour["dice"] > 0.3 and tumour["qu_null_dice"] == pytest.approx(tumour["dice"], abs=1e-4)
+    assert tumour["tumour_slices"] + tumour["empty_slices"] == 2 * 10  # Every slice of two scans
+    steps = demo.metrics("tumour-degradation")
+    assert steps["rician_0"]["total_change"] == 0 and steps["rician_0_3"]["dice"] < steps["rician_0"]["dice"]
+
+
+def test_the_report_stands_alone_and_marks_phantoms(demo):
+    page = (demo.folder / "results/report.html").read_text()
+    assert page.count("come from phantoms") == 3
+    assert (
+        len(re.findall('src="data:image/png', page)) == len(list((demo.folder / "results/figures").glob("*.png"))) > 10
+    )
+    assert re.findall(r'(?:src|href)="(?!data:|#)', page) == []
+
+
+def test_dvc_draws_the_plots(demo):
+    plots = json.loads(demo.run("dvc", "plots", "show", "--json"))
+    assert "errors" not in plots and len(plots["data"]) >= 16
+
+
+def test_no_patient_is_in_two_parts(demo):
+    for task in ("tumour", "cells", "lesions"):
+        parts = pd.concat(map(pd.read_csv, (demo.folder / "work" / task / "split").glob("*.csv")))
+        assert parts["split"].nunique() == 3 and parts.groupby("group")["split"].nunique().max() == 1
+
+
+def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, tmp_path):
+    project = demo.copy(tmp_path / "copy")
+    assert project.planned() == set()
+    project.set("cells.arms.proposed.coverage_weight", 0.01)
+    assert project.planned() == {"settings", "arm_cells_proposed", *CELLS_EVALUATION}
+    project.snakemake("test_cells")
+    assert set(project.reproduce()) == {"settings", "validate@cells", "report"}
+    changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))
+    assert set(changes) == {"metrics/cells.json", "metrics/cells-validation.json"}
+    assert {key.split(".")[0] for key in changes["metrics/cells.json"]} == {"proposed"}
+
+
+def test_a_changed_source_file_reruns_just_what_depends_on_it(demo, tmp_path):
+    project = demo.copy(tmp_path / "copy")
+    with (project.folder / "src/calipers/report/charts.py").open("a") as file:
+        file.write("# Edited\n")
+    assert project.planned() == {"report"}
+    assert project.reproduce() == ["report"]
+    with (project.folder / "src/calipers/counting/arm_training.py").open("a") as file:
+        file.write("# Edited\n")
+    planned = project.planned()
+    assert "arm_cells_proposed" in planned and not any(rule.startswith(("train", "augment")) for rule in planned)
+
+
+def test_a_forced_rule_takes_what_is_below_it_along(demo):
+    assert demo.planned("--forcerun", "arm_cells_proposed") == {"arm_cells_proposed", *CELLS_EVALUATION}
+
+
+def test_config_is_refused(demo):
+    assert "edit params.yaml" in demo.snakemake("--config", "seed=1", succeeds=False)

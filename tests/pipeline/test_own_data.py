@@ -1,0 +1,91 @@
+"""A user's own data, under each tool."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from calipers.cli.main import main
+from calipers.errors import InputError
+from calipers.stages.__main__ import run_stage
+
+pytestmark = pytest.mark.xdist_group("own_data")
+
+
+def erase_half_of_a_test_mask(project):
+    path = pd.read_csv(project.folder / "work/cells/split/test.csv")["mask"][0]
+    pixels = np.array(Image.open(path))
+    pixels[:64] = 0
+    Image.fromarray(pixels).save(path)
+
+
+def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells):
+    by_dvc, by_snakemake = own_cells("dvc", "cases.csv"), own_cells("snakemake")
+    assert len(by_dvc.reproduce()) == 11
+    assert "Nothing to be done" in by_dvc.snakemake()
+    by_snakemake.snakemake()
+    before = by_dvc.metrics("cells")
+    assert before == by_snakemake.metrics("cells") and before["data"] == "user"
+
+    # The test part's truth reaches neither training nor calibration.
+    calibration = (by_dvc.folder / "work/cells/calibration.json").read_text()
+    erase_half_of_a_test_mask(by_dvc)
+    ran = {stage.removesuffix("@cells") for stage in by_dvc.reproduce()}
+    assert ran == {"cases", "split", "augment", "measure", "test", "report"}
+    by_snakemake.snakemake()
+    assert "from DVC's cache" in (by_snakemake.folder / "logs/train_cells_segmentation.log").read_text()
+    assert by_dvc.metrics("cells") == by_snakemake.metrics("cells")
+    assert by_dvc.metrics("cells")["heads"]["mean_truth"] < before["heads"]["mean_truth"]
+    by_snakemake.snakemake("--force", "calibrate_cells")
+    assert (by_snakemake.folder / "work/cells/calibration.json").read_text() == calibration
+
+    # Old results don't hide data that has gone.
+    moved = shutil.move(own_cells.data, own_cells.data.with_name("moved"))
+    for project in (by_dvc, by_snakemake):
+        assert "correct cells.data" in project.snakemake(succeeds=False)
+        assert "correct cells.data" in project.run("dvc", "repro", succeeds=False)
+    assert len(list(moved.rglob("*.png"))) == 16
+
+
+def test_a_missing_mask_and_a_misspelt_key_stop_both_tools_before_any_training(own_cells):
+    project = own_cells("project")
+    (own_cells.data / "GT_02/02_1.png").unlink()
+    for message in ("02_1.png: this case has no mask", "unknown key 'dta'; did you mean 'data'"):
+        for output in (project.snakemake(succeeds=False), project.run("dvc", "repro", succeeds=False)):
+            assert message in output and "Traceback" not in output
+        project.set("cells.dta", None)
+    assert not list(project.folder.rglob("*.safetensors"))
+
+
+def test_every_tasks_files_are_read_before_any_task_trains(own_cells):
+    project = own_cells("project", other_tasks=True)
+    (own_cells.data / "Slide_03/03_1.png").write_text("not an image")
+    assert "03_1.png: can't be read" in project.run("dvc", "repro", succeeds=False)
+    assert "03_1.png: can't be read" in project.snakemake("--keep-going", succeeds=False)
+    assert not list(project.folder.rglob("*.safetensors"))
+
+
+def test_a_case_can_be_taken_out_of_a_csv_and_off_the_disk(own_cells):
+    project, table = own_cells("project", "cases.csv"), own_cells.data / "cases.csv"
+    project.run("dvc", "repro", "cases@cells")
+    (own_cells.data / "GT_04/04_2.png").unlink()
+    assert "04_2.png doesn't exist" in project.snakemake(succeeds=False)
+    table.write_text(table.read_text().rpartition("\n")[0])
+    assert "7 cases" in project.run("dvc", "repro", "cases@cells")
+
+
+def test_a_setting_edited_during_a_stage_fails_it(own_cells, monkeypatch):
+    project = own_cells("project")
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setattr("calipers.stages.split.run", lambda job: project.set("cells.split.seed", 5))
+    with pytest.raises(InputError, match="changed while this stage ran"):
+        run_stage("split", "cells", "")
+
+
+def test_init_writes_over_nothing(tmp_path, capsys):
+    (tmp_path / "params.yaml").write_text("mine")
+    assert main(["init", str(tmp_path)]) == 1
+    assert "already holds params.yaml" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

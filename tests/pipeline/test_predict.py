@@ -1,0 +1,96 @@
+"""The command and the API, with the models of the tiny run."""
+
+import json
+import shutil
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import calipers
+from calipers.cli.main import main
+
+pytestmark = pytest.mark.xdist_group("demo")
+
+
+def first_test_case(demo, task):
+    row = pd.read_csv(demo.folder / "work" / task / "split/test.csv", dtype=str).iloc[0]
+    return row["case"], demo.folder / row["image"]
+
+
+def predict(demo, task, out, *arguments):
+    return main(["predict", str(demo.folder / "models" / task), *map(str, arguments), "--out", str(out)])
+
+
+@pytest.mark.parametrize(("task", "unit"), [("tumour", "mL"), ("cells", "cells")])
+def test_the_command_the_api_and_the_evaluation_agree(demo, tmp_path, task, unit):
+    case, path = first_test_case(demo, task)
+    model = calipers.load(demo.folder / "models" / task)
+    result = model.predict(path)
+    items = pd.read_csv(demo.folder / "results/tables" / task / "test/items.csv", dtype={"case": str})
+    evaluated = items[
+        (items["case"] == case) & (items["extent"] == "whole") & (items["method"] == model.card.provenance.method)
+    ]
+    assert result.estimate == pytest.approx(evaluated["estimate"].iloc[0], rel=1e-6)
+    assert predict(demo, task, tmp_path, path) == 0
+    (row,) = pd.read_csv(tmp_path / "measurements.csv", dtype={"review": str}).to_dict("records")
+    assert list(row) == ["case", "estimate", "lower", "upper", "unit", "confidence", "review", "reason"]
+    assert [row["lower"], row["estimate"], row["upper"]] == pytest.approx(
+        [result.lower, result.estimate, result.upper], abs=1e-3
+    )
+    assert (row["unit"], row["confidence"], row["review"]) == (unit, 0.9, "true")
+    assert "phantoms" in row["reason"] and "needs 9 independent" in row["reason"]
+
+
+@pytest.mark.parametrize("task", ["tumour", "lesions"])
+def test_maps_lie_on_the_inputs_grid_in_any_orientation(demo, tmp_path, task):
+    image = nib.load(first_test_case(demo, task)[1])
+    nib.save(image.as_reoriented([[2, 1], [0, -1], [1, 1]]), tmp_path / "turned.nii")
+    turned = nib.load(tmp_path / "turned.nii")
+    assert predict(demo, task, tmp_path, tmp_path / "turned.nii") == 0
+    result = calipers.load(demo.folder / "models" / task).predict(image)
+    for name in ("mask", "probability", "aleatoric", "epistemic"):
+        written = nib.load(tmp_path / f"turned_{name}.nii.gz")
+        assert written.shape == turned.shape and np.allclose(written.affine, turned.affine)
+        found, expected = (nib.as_closest_canonical(maps).get_fdata() for maps in (written, result.maps[name]))
+        np.testing.assert_allclose(found, expected, atol=1e-6)
+    assert result.maps["epistemic"].get_fdata().any()
+    assert (
+        (tmp_path / "turned_objects.csv").exists() == (tmp_path / "turned_overlay.png").exists() == (task == "lesions")
+    )
+
+
+def test_a_bad_input_gets_one_line_and_the_others_are_measured(demo, tmp_path, capsys):
+    good = first_test_case(demo, "cells")[1]
+    for name in ("a/x.png", "b/x.png", "a/=1+1.png"):
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(good, tmp_path / "in" / name)
+    (tmp_path / "in/broken.png").write_text("no image")
+    assert predict(demo, "cells", tmp_path / "out", tmp_path / "in", tmp_path / "gone.png") == 1
+    errors = capsys.readouterr().err.splitlines()
+    assert len(errors) == 2 and "gone.png: no such file" in errors[0] and "broken.png: can't be read" in errors[1]
+    table = pd.read_csv(tmp_path / "out/measurements.csv")
+    assert list(table["case"]) == ["'=1+1", "a_x", "b_x"] and table["estimate"].nunique() == 1
+    assert Image.open(tmp_path / "out/a_x_overlay.png").size == (128, 128)
+
+
+def test_an_array_and_the_arms_other_level(demo):
+    model, path = calipers.load(demo.folder / "models/cells"), first_test_case(demo, "cells")[1]
+    half = model.predict(np.asarray(Image.open(path)), confidence=0.5)
+    assert (half.estimate, half.confidence) == (model.predict(path).estimate, 0.5)
+    with pytest.raises(calipers.InputError, match=r"calibrated at 0\.5, 0\.9"):
+        model.predict(path, confidence=0.8)
+
+
+def test_a_model_folder_holds_no_names_and_is_refused_if_damaged_or_newer(demo, tmp_path):
+    folder = shutil.copytree(demo.folder / "models/tumour", tmp_path / "model")
+    text = (folder / "model.json").read_text()
+    assert "Phantom_" not in text and "/" not in text
+    (folder / "weights.safetensors").write_bytes(b"cut short")
+    with pytest.raises(calipers.InputError, match="damaged"):
+        calipers.load(folder)
+    (folder / "model.json").write_text(json.dumps(json.loads(text) | {"format_version": 99}))
+    with pytest.raises(calipers.InputError, match="newer calipers"):
+        calipers.load(folder)

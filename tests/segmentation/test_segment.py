@@ -1,0 +1,78 @@
+import nibabel as nib
+import numpy as np
+import pytest
+import torch
+
+from calipers.imaging.maps import Maps
+from calipers.imaging.scans import read_scan
+from calipers.imaging.slicing import slice_scan
+from calipers.networks.hardware import place
+from calipers.networks.sampling import make_draws
+from calipers.networks.unet import UNet
+from calipers.segmentation.moments import moments
+from calipers.segmentation.scoring import Reference
+from calipers.segmentation.segment import Segmentation, segment
+from calipers.segmentation.studies import estimate_variances
+from calipers.settings.data import Slices
+from calipers.settings.methods import DrawsStudy
+from calipers.settings.networks import Architecture
+
+
+@pytest.fixture
+def network():
+    return place(UNet(1, Architecture(filters=4, levels=2, bayesian="decoder", initial_spread=0.5))).eval()
+
+
+@pytest.fixture
+def sliced():
+    """Five identical slices, with voxels of 2 x 2 x 5 mm."""
+    voxels = np.pad(np.random.default_rng(0).uniform(1, 2, (24, 24, 1)), ((4, 4), (4, 4), (0, 0))).repeat(5, axis=2)
+    scan = read_scan(nib.Nifti1Image(voxels, np.diag([2, 2, 5, 1])))
+    return slice_scan(scan, Slices(size=32, field_mm=64, per_volume=None, total=None))
+
+
+def test_the_two_uncertainties_are_their_definitions_and_add_up():
+    draws = torch.rand(20, 4, 5)
+    found = moments(draws)
+    maps = Maps(None, found.mean.numpy(), found.variance.numpy())
+    np.testing.assert_allclose(maps.epistemic, draws.var(0, correction=0), atol=1e-6)
+    np.testing.assert_allclose(maps.aleatoric, (draws * (1 - draws)).mean(0), atol=1e-6)
+    np.testing.assert_allclose(maps.aleatoric + maps.epistemic, draws.mean(0) * (1 - draws.mean(0)), atol=1e-6)
+
+
+def test_overlaps_of_the_draws_masks():
+    assert moments(torch.tensor([[0.9, 0.6, 0.1], [0.7, 0.2, 0.2]])).overlaps.tolist() == [[2, 1], [1, 1]]
+
+
+def test_identical_draws_have_no_epistemic_part(network, sliced):
+    result = segment(sliced, make_draws([network], 1, seed=0) * 5)
+    assert not result.epistemic.any() and result.aleatoric.any()
+
+
+def test_a_draw_is_one_set_of_weights_for_every_slice(network, sliced, monkeypatch, float32):
+    monkeypatch.setattr("calipers.networks.sampling._BATCH_PIXELS", {"cpu": 2048, "cuda": 2048})
+    result = segment(sliced, make_draws([network], 4, seed=0))
+    assert result.epistemic.max() > 1e-4
+    for volume in (result.probability, result.epistemic):
+        np.testing.assert_allclose(volume, volume[[0] * 5], atol=1e-6)
+
+
+def test_the_volume_of_a_mask_that_fills_the_brain(network, sliced):
+    torch.nn.init.constant_(network.heads.conv.bias, 50)
+    assert segment(sliced, make_draws([network], 2, seed=0)).volume_ml == pytest.approx(24 * 24 * 5 * 0.02)
+
+
+def test_the_variance_of_the_estimates_falls_as_one_over_t(network, sliced, float32):
+    study = DrawsStudy(counts=(4, 16), repeats=12, slice_step=1)
+    few, many = estimate_variances(Reference(sliced, sliced.head), [network], study, seed=0)["aleatoric"]
+    assert 2.5 < few / many < 6.5
+
+
+def test_a_split_by_slice_scores_only_its_own_slices(sliced):
+    truth = np.zeros(sliced.levels.shape, bool)
+    truth[:, 10:20, 10:20] = True
+    probability = (truth & (np.arange(5) == 1)[:, None, None]).astype(np.float32)
+    result = Segmentation(sliced.scan, probability, np.zeros_like(probability), np.ones((1, 1)))
+    assert Reference(sliced, truth).scores(result)["dice"] == pytest.approx(2 / 6)
+    scores = Reference(sliced, truth, np.array([1, 3])).scores(result)
+    assert (scores["dice"], scores["tumour_slices"], scores["slice_f1_sum"]) == (pytest.approx(2 / 3), 2, 1)
