@@ -10,8 +10,8 @@ from calipers.imaging.tiling import Window
 from calipers.settings.methods import Suppression
 from calipers.settings.networks import Output
 
-_RADII = (2, 3, 4, 5, 7, 10)
-_HEIGHTS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
+_RADII = (2, 3, 4, 5, 7, 10, 13)
+_HEIGHTS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0)
 
 
 def component_centres(mask: np.ndarray) -> np.ndarray:
