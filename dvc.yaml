@@ -38,10 +38,12 @@ stages:
       params: ["${item}.data", "${item}.prepare", "${item}.split.seed"]
       deps:
         - work/${item}/source/data
+        - work/${item}/source/listed
         - work/${item}/source/witness.link
         - src/calipers/stages/cases.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/datasets
         - src/calipers/imaging
         - src/calipers/settings
@@ -60,6 +62,7 @@ stages:
         - src/calipers/stages/split.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/datasets/splits.py
         - src/calipers/datasets/tables.py
         - src/calipers/settings
@@ -78,6 +81,7 @@ stages:
         - src/calipers/stages/augment.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/augmentation
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
@@ -96,6 +100,7 @@ stages:
         - src/calipers/stages/train.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
@@ -118,6 +123,7 @@ stages:
         - src/calipers/stages/train.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
@@ -140,6 +146,7 @@ stages:
         - src/calipers/stages/train.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
@@ -163,6 +170,7 @@ stages:
         - src/calipers/stages/arm.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
@@ -188,6 +196,7 @@ stages:
         - src/calipers/stages/arm.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py
+        - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
@@ -213,6 +222,7 @@ stages:
         - work/${item}/split/validation.csv
         - src/calipers/stages/calibrate.py
         - src/calipers/stages/common
+        - src/calipers/spreadsheet.py
         - src/calipers/evaluation
         - src/calipers/segmentation
         - src/calipers/counting
@@ -239,6 +249,7 @@ stages:
         - results/tables/${item}/validation
         - src/calipers/stages/evaluate.py
         - src/calipers/stages/common
+        - src/calipers/spreadsheet.py
         - src/calipers/calibration
         - src/calipers/metrics
         - src/calipers/settings
@@ -258,6 +269,7 @@ stages:
         - work/${item}/split/test.csv
         - src/calipers/stages/measure.py
         - src/calipers/stages/common
+        - src/calipers/spreadsheet.py
         - src/calipers/evaluation
         - src/calipers/segmentation
         - src/calipers/counting
@@ -282,6 +294,7 @@ stages:
         - results/tables/${item}/test
         - src/calipers/stages/evaluate.py
         - src/calipers/stages/common
+        - src/calipers/spreadsheet.py
         - src/calipers/calibration
         - src/calipers/metrics
         - src/calipers/settings
@@ -300,6 +313,7 @@ stages:
         - work/tumour/split
         - src/calipers/stages/study.py
         - src/calipers/stages/common
+        - src/calipers/spreadsheet.py
         - src/calipers/segmentation
         - src/calipers/datasets
         - src/calipers/bundles
@@ -325,6 +339,7 @@ stages:
       - src/calipers/stages/report.py
       - src/calipers/stages/common/job.py
       - src/calipers/stages/common/tables.py
+      - src/calipers/spreadsheet.py
       - src/calipers/report
       - src/calipers/metrics/overlap.py
       - src/calipers/settings

@@ -38,11 +38,11 @@ tumour:
     batch: 8
     crop: null  # Train on random squares of this side; null for whole planes
     learning_rate: 0.01
-    spread_learning_rate: 0.01  # For the posterior's sd, which is learned on a log scale
+    spread_learning_rate: 0.03  # For the posterior's sd, which is learned on a log scale
     schedule: linear   # Falls tenfold on a plateau and keeps the best epoch; or linear, down to 0
     patience: 10  # Epochs of a plateau
     dice_weight: 0  # Of a soft Dice term beside the cross-entropy
-    kl_weight: 0.01  # The paper's beta_0; 1 is the exact variational bound
+    kl_weight: 0.1  # The paper's beta_0; 1 is the exact variational bound
     kl_schedule: uniform  # How an epoch's steps share the KL term; or blundell
   networks:  # Each row is trained, and scored as a method
     bayesian: {}
@@ -95,7 +95,7 @@ cells:
     learning_rate: 0.01
     schedule: linear
     patience: 20
-    dice_weight: 1
+    dice_weight: 0
   networks:  # outputs: segmentation, distance or density. heads: the M of M-heads
     segmentation: {outputs: [segmentation], dropout: 0.5}
     distance: {outputs: [distance], dropout: 0.5}

@@ -27,7 +27,7 @@ tumour-designs)
     settings=("${designs[@]}" 'tumour.networks={
         bayesian: {}, filters_16: {attention: none}, filters_32: {attention: none, filters: 32},
         central_attention: {attention: central}, batch_norm: {norm: batch}, fully_bayesian: {bayesian: all},
-        blundell: {kl_schedule: blundell}, deterministic: {bayesian: none},
+        blundell: {kl_schedule: blundell}, kl_weight_1: {kl_weight: 1}, deterministic: {bayesian: none},
         dropout: {bayesian: none, dropout: 0.5}, ensemble: {bayesian: none, members: 3}}') ;;
 tumour-by-slice)
     settings=("${designs[@]}" 'tumour.networks={bayesian: {}}' tumour.split.by=slice) ;;

@@ -84,3 +84,10 @@ def test_a_csv_row_without_its_mask(tmp_path, row, message):
 def test_label_2_of_a_lesion_mask_is_ignored(tmp_path):
     nib.save(nib.Nifti1Image(np.arange(3, dtype=np.uint8).reshape(3, 1, 1), np.eye(4)), tmp_path / "a.nii")
     assert read_lesion_case(Case("a", "a", tmp_path / "a.nii", tmp_path / "a.nii"))[1].ravel().tolist() == [0, 1, -1]
+
+
+def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
+    touch(tmp_path, "store/a/a_flair.nii store/a/a_seg.nii data/notes.txt")
+    (tmp_path / "data/a").symlink_to(tmp_path / "store/a")
+    (tmp_path / "data/loop").symlink_to(tmp_path / "data")
+    assert [case.name for case in find_cases(tmp_path / "data", "tumour")] == ["a"]

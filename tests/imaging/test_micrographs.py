@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from calipers.errors import InputError
 from calipers.imaging.files import unique_names
@@ -42,3 +42,11 @@ def test_a_stack_and_a_broken_file_are_refused(tmp_path):
 def test_files_of_one_name_get_different_case_names(tmp_path):
     paths = [tmp_path / name for name in ("a/x.nii.gz", "b/x.NII.GZ", "b/y.1.png", "c/z.png", "c/z.tif")]
     assert unique_names(paths) == ["a_x", "b_x", "y.1", "z_1", "z_2"]
+
+
+def test_a_mask_with_soft_edges_is_refused(tmp_path):
+    mask = Image.new("L", (200, 200))
+    ImageDraw.Draw(mask).circle((100, 100), 60, fill=255)
+    mask.resize((50, 50), Image.Resampling.BILINEAR).save(tmp_path / "mask.png")
+    with pytest.raises(InputError, match="soft edges"):
+        read_micrograph_labels(tmp_path / "mask.png")

@@ -24,6 +24,7 @@ TINY = """
     tumour.training.epochs=12
     tumour.training.dice_weight=1
     tumour.networks={bayesian: {}, ensemble: {bayesian: none, members: 2, epochs: 1}}
+    tumour.networks.designs={bayesian: all, norm: batch, attention: central, kl_schedule: blundell, epochs: 1}
     tumour.prediction.draws=3
     tumour.studies.draws={counts: [2, 4], repeats: 2, slice_step: 4}
     tumour.studies.degradation.ladders={blur: [4.4], rician: [0.3]}

@@ -24,7 +24,7 @@ def test_lint_is_clean(demo):
 def test_one_gpu_keeps_trainings_from_overlapping(demo):
     events = re.findall(r"^localrule (\w+):|^Finished jobid: \d+ \(Rule: (\w+)\)", demo.log, re.MULTILINE)
     trainings = [bool(start) for start, end in events if (start or end).startswith(("train_", "arm_"))]
-    assert trainings == [True, False] * 9
+    assert trainings == [True, False] * 10
     # Each stage takes one of the two cores, so nothing but the GPU claim held them apart.
     assert any(first[0] and second[0] for first, second in pairwise(events))
 

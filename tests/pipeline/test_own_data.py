@@ -1,6 +1,7 @@
 """A user's own data, under each tool."""
 
 import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -89,3 +90,21 @@ def test_init_writes_over_nothing(tmp_path, capsys):
     assert main(["init", str(tmp_path)]) == 1
     assert "already holds params.yaml" in capsys.readouterr().err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_git_ignores_data_within_the_project(tmp_path):
+    (tmp_path / "cohort [1]").mkdir()
+    (tmp_path / "cohort [1]/names.txt").touch()
+    assert main(["init", str(tmp_path), "--cells", str(tmp_path / "cohort [1]")]) == 0
+    listed = subprocess.check_output(["git", "status", "--porcelain", "--untracked-files"], cwd=tmp_path, text=True)
+    assert "params.yaml" in listed and "cohort" not in listed
+
+
+def test_a_file_in_a_linked_subfolder_is_watched(own_cells, tmp_path):
+    (own_cells.data / "GT_02").rename(tmp_path / "elsewhere")
+    (own_cells.data / "GT_02").symlink_to(tmp_path / "elsewhere")
+    project = own_cells("project")
+    assert "8 cases" in project.run("dvc", "repro", "cases@cells")
+    assert project.planned("cases_cells") == set()
+    Image.new("L", (128, 128)).save(tmp_path / "elsewhere/02_1.png")
+    assert project.planned("cases_cells") == {"cases_cells"}

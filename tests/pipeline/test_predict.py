@@ -94,3 +94,13 @@ def test_a_model_folder_holds_no_names_and_is_refused_if_damaged_or_newer(demo, 
     (folder / "model.json").write_text(json.dumps(json.loads(text) | {"format_version": 99}))
     with pytest.raises(calipers.InputError, match="newer calipers"):
         calipers.load(folder)
+
+
+def test_nothing_in_the_output_folder_is_lost(demo, tmp_path, capsys):
+    scan = first_test_case(demo, "tumour")[1]
+    for name in ("a", "b", "c", "c_mask"):
+        shutil.copy(scan, tmp_path / f"{name}.nii.gz")
+    statuses = [predict(demo, "tumour", tmp_path, tmp_path / f"{name}.nii.gz") for name in "abac"]
+    assert statuses == [0, 0, 0, 1] and "c_mask.nii.gz: would be written over" in capsys.readouterr().err
+    assert list(pd.read_csv(tmp_path / "measurements.csv")["case"]) == ["a", "b"]
+    assert (tmp_path / "c_mask.nii.gz").read_bytes() == scan.read_bytes()

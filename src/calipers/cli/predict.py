@@ -7,11 +7,13 @@ from pathlib import Path
 from calipers.errors import InputError
 from calipers.imaging.files import unique_names
 from calipers.models.inputs import inputs_in
-from calipers.models.measurements import MeasurementTable
 from calipers.models.model import Model
+from calipers.models.output_folder import OutputFolder
+from calipers.networks.hardware import keep_freed_memory
 
 
 def run(arguments: argparse.Namespace) -> int:
+    keep_freed_memory()
     model = Model.load(arguments.model)
     confidence = model.check_confidence(arguments.confidence)
     files: dict[Path, Path] = {}
@@ -22,19 +24,20 @@ def run(arguments: argparse.Namespace) -> int:
         except InputError as error:
             failures += _report(error)
     paths = list(files.values())
-    table = MeasurementTable(arguments.out / "measurements.csv")
+    out, measured = OutputFolder(arguments.out), 0
     for path, case in zip(paths, unique_names(paths), strict=True):
         try:
+            out.require_free(case)
             result = model.predict(path, confidence)
         except InputError as error:
             failures += _report(error)
             continue
-        result.save(arguments.out, case)
-        table.add(case, result)
+        out.add(case, result)
+        measured += 1
         interval = f"{confidence:.0%} interval {result.lower:.1f} to {result.upper:.1f}"
         print(f"{case}: {result.estimate:.1f} {result.unit} ({interval}){' - review' if result.review else ''}")
-    if table.rows:
-        print(f"Wrote {table.path}")
+    if measured:
+        print(f"Wrote {out.table}")
     return 1 if failures else 0
 
 

@@ -34,11 +34,13 @@ def unique_names(paths: list[Path]) -> list[str]:
 
 
 def files_under(folder: Path, endings: tuple[str, ...]) -> list[Path]:
-    """Files with these endings at any depth, in order, without hidden files or archive litter."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.name.lower().endswith(endings)
-        and not path.is_dir()
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
-    )
+    """Files with these endings at any depth, in order, without hidden files or archive litter. Links are followed."""
+    files = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX")):
+            continue
+        if not path.is_dir():
+            files += [path] if path.name.lower().endswith(endings) else []
+        elif not any(path.samefile(above) for above in path.absolute().parents):
+            files += files_under(path, endings)
+    return files

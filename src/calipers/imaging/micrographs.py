@@ -63,5 +63,9 @@ def read_micrograph_labels(path: Path) -> np.ndarray:
     """(H, W) instance labels. An object is a connected patch of one value or colour, other than black."""
     if path.suffix.lower() in (".jpg", ".jpeg"):
         raise InputError(f"{path}: JPEG compression changes a mask's labels; save it as PNG or TIFF")
-    channels = _colour_channels(_decode(path, False), str(path)).astype(np.int64)
-    return label_objects(channels @ (1 << 16 * np.arange(channels.shape[2])))
+    channels = np.rint(_colour_channels(_decode(path, False), str(path))).astype(np.int64)
+    labels = label_objects(channels @ (1 << 16 * np.arange(channels.shape[2])))
+    specks = np.count_nonzero(np.bincount(labels[labels > 0])[1:] <= 2)
+    if specks > 2 * label_objects(labels > 0).max():
+        raise InputError(f"{path}: has soft edges, whose shades would count as objects; save it without smoothing")
+    return labels

@@ -1,5 +1,6 @@
 """Figures from one method's table of measured items, once it has its bounds."""
 
+import numpy as np
 import pandas as pd
 
 from calipers.metrics.intervals import estimate_figures, interval_figures
@@ -19,6 +20,8 @@ def item_figures(items: pd.DataFrame, confidence: float, whole_prefix: str) -> d
             name = kind if level == confidence else f"{kind}_{100 * level:g}".replace(".", "_")
             lower, upper = rows[f"lower_{kind}"].to_numpy(), rows[f"upper_{kind}"].to_numpy()
             found |= interval_figures(name, lower, upper, truth, level, bootstrap)
+        if np.isinf(rows["below"]).any():  # The interval score is for two-sided intervals
+            found = {name: value for name, value in found.items() if not name.startswith("score_")}
         figures |= {(whole_prefix if is_whole else "") + name: value for name, value in found.items()}
         for name in _DETECTION if is_whole else ():
             if name in rows:

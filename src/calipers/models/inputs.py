@@ -5,9 +5,9 @@ from pathlib import Path
 from calipers.datasets.layouts import endings, layout_images
 from calipers.errors import InputError
 from calipers.imaging.files import files_under
+from calipers.models.output_folder import TABLE
+from calipers.models.result import FILE_ENDINGS
 from calipers.settings.tasks import TaskName
-
-_OWN_OUTPUTS = ("_mask.nii.gz", "_probability.nii.gz", "_aleatoric.nii.gz", "_epistemic.nii.gz", "_overlay.png")
 
 
 def inputs_in(path: Path, task: TaskName) -> list[Path]:
@@ -19,7 +19,7 @@ def inputs_in(path: Path, task: TaskName) -> list[Path]:
     files = [
         file
         for file in files_under(path, endings(task))
-        if not (file.name.endswith(_OWN_OUTPUTS) and (file.parent / "measurements.csv").exists())
+        if not (file.name.endswith(FILE_ENDINGS) and (file.parent / TABLE).exists())
     ]
     found = layout_images(files, task)
     if not found:

@@ -7,6 +7,12 @@ import nibabel as nib
 import pandas as pd
 from PIL import Image
 
+FILE_ENDINGS = (
+    *(f"_{name}.nii.gz" for name in ("mask", "probability", "aleatoric", "epistemic")),
+    "_objects.csv",
+    "_overlay.png",
+)
+
 
 @dataclass(frozen=True)
 class Result:

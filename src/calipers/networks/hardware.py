@@ -1,11 +1,14 @@
 """Where networks run, and in which precision."""
 
+import ctypes
+import platform
 from typing import TypeVar
 
 import torch
 from torch import nn
 
 AnyModule = TypeVar("AnyModule", bound=nn.Module)
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def device() -> torch.device:
@@ -28,3 +31,14 @@ def autocast() -> torch.autocast:
 def place(module: AnyModule) -> AnyModule:
     """Move a module to the device, channels last."""
     return module.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def keep_freed_memory() -> None:
+    """Left alone, glibc hands each large tensor back, and a quarter of a step goes on page faults.
+
+    This changes the whole process, so the stages and the command call it, and the API doesn't.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**30)

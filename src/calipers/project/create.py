@@ -1,5 +1,6 @@
 """Write a project folder, with git and DVC set up in it."""
 
+import glob
 import os
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 from calipers.errors import InputError
 from calipers.project.links import link_package
 from calipers.project.presets import round_trip_yaml
-from calipers.settings.params import load_params
+from calipers.settings.params import Params, load_params
 
 # In the repository these are links to the top level, so the workflow has one source.
 _TEMPLATE = Path(__file__).parent / "template"
@@ -21,6 +22,14 @@ _GITIGNORE = """\
 /results/
 /work/
 /.snakemake/
+*.nii
+*.nii.gz
+*.png
+*.jpg
+*.jpeg
+*.tif
+*.tiff
+*.bmp
 # A link to the installed package
 /src/calipers
 """
@@ -53,16 +62,25 @@ def create_project(folder: Path, params_text: str) -> None:
     shutil.copytree(_TEMPLATE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for name, text in written.items():
         (folder / name).write_text(text, encoding="utf-8")
-    _drop_idle_plots(folder)
+    params = load_params(folder / "params.yaml")
+    _ignore_data(folder, params)
+    _drop_idle_plots(folder, params)
     link_package(folder)
 
 
-def _drop_idle_plots(folder: Path) -> None:
+def _ignore_data(folder: Path, params: Params) -> None:
+    """Keep `git add -A` from taking in images, or a list of cases, that lie within the project."""
+    given = [path for name in params.tasks for path in (params.task(name).data, params.task(name).split.file) if path]
+    inside = [path.relative_to(folder.resolve()) for path in given if path.is_relative_to(folder.resolve())]
+    with (folder / ".gitignore").open("a", encoding="utf-8") as file:
+        file.writelines(f"/{glob.escape(path.as_posix())}\n" for path in inside if path.parts)
+
+
+def _drop_idle_plots(folder: Path, params: Params) -> None:
     """DVC warns of each plot whose files are missing, as those of a task that is off always are."""
-    tasks = load_params(folder / "params.yaml").tasks
     yaml = round_trip_yaml()
     pipeline = yaml.load(folder / "dvc.yaml")
     for index, plot in reversed(list(enumerate(pipeline["plots"]))):
-        if Path(next(iter(plot))).parts[2] not in tasks:
+        if Path(next(iter(plot))).parts[2] not in params.tasks:
             del pipeline["plots"][index]
     yaml.dump(pipeline, folder / "dvc.yaml")

@@ -42,13 +42,14 @@ tumour:
     schedule: plateau  # Falls tenfold on a plateau and keeps the best epoch; or linear, down to 0
     patience: 10  # Epochs of a plateau
     dice_weight: 0  # Of a soft Dice term beside the cross-entropy
-    kl_weight: 0.3  # The paper's beta_0; 1 is the exact variational bound
+    kl_weight: 0.1  # The paper's beta_0; 1 is the exact variational bound
     kl_schedule: uniform  # How an epoch's steps share the KL term; or blundell
   networks:  # Each row is trained, and scored as a method
     bayesian: {}  # The paper's final design, and the first row of its Table 2
     central_attention: {attention: central}  # Table 2
     filters_16: {attention: none, filters: 16}  # Table 1
     filters_32: {attention: none}  # Table 1
+    # Its other designs are rows too: {norm: batch}, {bayesian: all} and {kl_schedule: blundell}.
     deterministic: {bayesian: none}
     dropout: {bayesian: none, dropout: 0.5}
     ensemble: {bayesian: none, members: 5}

@@ -3,13 +3,18 @@
 dvc.yaml can't depend on a path that may be null, nor on the files that a CSV lists. It can depend on links.
 In work/<task>/source:
 
-- `data` is the phantoms, a link to the user's folder, or a tree of links to what their CSV lists. It is not
-  a declared output, because both tools delete their outputs, and Snakemake writes into them.
+- `data` is the phantoms, or a link to the user's folder or CSV.
+- `listed` has a link to each file that DVC would not find through `data`: those that a CSV lists, and those
+  in a linked subfolder.
 - `witness.link` points to the CSV, or to the first image. When it changes or breaks, this stage runs again.
 - `split.csv` points to the split file.
+
+The first two are not declared as outputs, because both tools delete those, and Snakemake writes into them.
 """
 
+import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 
@@ -30,18 +35,26 @@ def run(job: Job) -> None:
     if task.data is None:
         for number in range(1, task.phantoms.patients + 1):
             _WRITERS[job.name](folder / "data", number, task.phantoms.size, np.random.default_rng(number))
-    cases = find_cases(job.data, job.name)
-    if task.data is None:
-        witness = cases[0].image.relative_to(folder)
-    elif task.data.is_dir():
-        witness = cases[0].image.absolute()
-        (folder / "data").symlink_to(task.data.absolute())
     else:
-        witness = task.data.absolute()
-        for file in {path.parent.resolve() / path.name for case in cases for path in (case.image, case.mask)}:
-            fresh(folder / "data" / file.relative_to(file.anchor)).symlink_to(file)
-    (folder / "witness.link").symlink_to(witness)
+        _link(folder / "data", task.data)
+    files = [path for case in find_cases(job.data, job.name) for path in (case.image, case.mask)]
+    witness = files[0] if job.data.is_dir() else job.data
+    _link(folder / "witness.link", witness)
+    # DVC warns of an empty folder, so this one holds the witness too.
+    _link(folder / "listed" / "witness", witness)
+    for number, file in enumerate(files):
+        if not _seen_by_dvc(file, job.data):
+            _link(folder / "listed" / str(number) / file.name, file)
     if task.split.file is None:
         (folder / "split.csv").write_text("case,split\n")
     else:
-        (folder / "split.csv").symlink_to(task.split.file.absolute())
+        _link(folder / "split.csv", task.split.file)
+
+
+def _seen_by_dvc(file: Path, data: Path) -> bool:
+    return data.is_dir() and not any((data / above).is_symlink() for above in file.relative_to(data).parents[:-1])
+
+
+def _link(link: Path, target: Path) -> None:
+    """A relative target stays relative, so that the project folder can move."""
+    fresh(link).symlink_to(target if target.is_absolute() else Path(*[os.pardir] * len(link.parent.parts), target))

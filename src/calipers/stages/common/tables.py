@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from calipers.spreadsheet import as_text, from_text
 from calipers.stages.common.job import fresh
 
 _TEXT_COLUMNS = ("case", "group", "image", "mask", "image_digest", "truth_digest", "method")
@@ -14,12 +15,13 @@ _SIGNIFICANT_DIGITS = 5
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    table.to_csv(fresh(path), index=False, float_format="%.9g")
+    names = {column: table[column].map(as_text) for column in _TEXT_COLUMNS if column in table}
+    table.assign(**names).to_csv(fresh(path), index=False, float_format="%.9g")
 
 
 def load_table(path: Path) -> pd.DataFrame:
     """Names stay text, be they 007 or NA."""
-    return pd.read_csv(path, dtype=dict.fromkeys(_TEXT_COLUMNS, str), keep_default_na=False, na_values=[""])
+    return pd.read_csv(path, converters=dict.fromkeys(_TEXT_COLUMNS, from_text), keep_default_na=False, na_values=[""])
 
 
 def write_metrics(metrics: dict[str, Any], path: Path) -> None:
