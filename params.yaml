@@ -34,7 +34,7 @@ tumour:
     initial_spread: 0.1  # The posterior's first sd, as a share of the weights' own
     dropout: 0  # Rate of channel dropout in the central levels
     members: 1  # More than one is a deep ensemble
-    epochs: 5
+    epochs: 8
     batch: 8
     crop: null  # Train on random squares of this side; null for whole planes
     learning_rate: 0.01
@@ -89,7 +89,7 @@ cells:
     filters: 8
     levels: 3
     norm: batch
-    epochs: 4
+    epochs: 6
     batch: 8
     crop: 64
     learning_rate: 0.01
@@ -154,13 +154,13 @@ lesions:
     filters: 8
     levels: 2
     norm: batch
-    epochs: 8
+    epochs: 20
     batch: 8
     crop: null
     learning_rate: 0.01
     schedule: linear
     patience: 10
-    dice_weight: 1
+    dice_weight: 0.02  # About the size of the cross-entropy; much more makes the heads all alike
   networks:
     segmentation: {heads: 4}
   arm_training:

@@ -12,9 +12,9 @@ from calipers.networks.unet import UNet
 from calipers.segmentation.moments import moments
 from calipers.segmentation.scoring import Reference
 from calipers.segmentation.segment import Segmentation, segment
-from calipers.segmentation.studies import estimate_variances
+from calipers.segmentation.studies import climb_ladders, estimate_variances
 from calipers.settings.data import Slices
-from calipers.settings.methods import DrawsStudy
+from calipers.settings.methods import DegradationStudy, DrawsStudy
 from calipers.settings.networks import Architecture
 
 
@@ -66,6 +66,14 @@ def test_the_variance_of_the_estimates_falls_as_one_over_t(network, sliced, floa
     study = DrawsStudy(counts=(4, 16), repeats=12, slice_step=1)
     few, many = estimate_variances(Reference(sliced, sliced.head), [network], study, seed=0)["aleatoric"]
     assert 2.5 < few / many < 6.5
+
+
+def test_the_pictures_of_a_ladder_share_one_intensity_scale(network, sliced):
+    study = DegradationStudy(ladders={"rician": [0.001]}, slice_step=1)
+    settings = Slices(size=32, field_mm=64, per_volume=None, total=None)
+    steps = climb_ladders(Reference(sliced, sliced.head), make_draws([network], 2, 0), study, settings, seed=0)
+    (_, clean), (_, noisy) = steps
+    np.testing.assert_allclose(noisy[0], clean[0], atol=0.01)
 
 
 def test_a_split_by_slice_scores_only_its_own_slices(sliced):

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all
+from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all, soft_dice_loss
 
 
 def plane(*values):
@@ -13,23 +13,22 @@ def plane(*values):
 def test_cross_entropy_and_dice():
     logits, target, scored = plane(0, math.log(3)), plane(0, 1), plane(1, 1)  # p = 0.5 and 0.75
     cross_entropy = (math.log(2) + math.log(4 / 3)) / 2
-    assert map_loss("segmentation", logits, target, scored, 0).item() == pytest.approx(cross_entropy)
-    dice_loss = (2.25 - 2 * 0.75) / (2.25 + 1)
-    assert map_loss("segmentation", logits, target, scored, 2).item() == pytest.approx(cross_entropy + 2 * dice_loss)
+    assert map_loss("segmentation", logits, target, scored).item() == pytest.approx(cross_entropy)
+    assert soft_dice_loss(logits.sigmoid(), target).item() == pytest.approx((2.25 - 2 * 0.75) / (2.25 + 1))
 
 
 @pytest.mark.parametrize("output", ["segmentation", "density", "distance"])
 def test_ignored_pixels_cost_nothing(output):
-    losses = [map_loss(output, plane(1, raw), plane(1, 0), plane(1, 0), 1) for raw in (-5, 9)]
+    losses = [map_loss(output, plane(1, raw), plane(1, 0), plane(1, 0)) for raw in (-5, 9)]
     assert losses[0] == losses[1]
 
 
 def test_distance_and_density_losses():
-    assert map_loss("distance", plane(1, 0), plane(4, 8), plane(1, 1), 0).item() == pytest.approx(2)
-    assert map_loss("density", plane(2), plane(0.04), plane(1), 0).item() == pytest.approx(0, abs=1e-6)
+    assert map_loss("distance", plane(1, 0), plane(4, 8), plane(1, 1)).item() == pytest.approx(2)
+    assert map_loss("density", plane(2), plane(0.04), plane(1)).item() == pytest.approx(0, abs=1e-6)
     # A mass in the wrong pixel costs in the pixels and the 1-pixel windows, but not in the plane's sum.
     misplaced = math.log(1.001 / 0.001) / 2
-    assert map_loss("density", plane(1, 0), plane(0, 0.01), plane(1, 1), 0).item() == pytest.approx(2 * misplaced)
+    assert map_loss("density", plane(1, 0), plane(0, 0.01), plane(1, 1)).item() == pytest.approx(2 * misplaced)
 
 
 def test_the_best_head_of_each_plane_weighs_95_percent():

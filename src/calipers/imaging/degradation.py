@@ -28,14 +28,19 @@ def rician_noise(signal: np.ndarray, sigma: float, rng: np.random.Generator) -> 
     return np.hypot(signal + real, imaginary)
 
 
+def on_unit_scale(scan: Scan) -> Scan:
+    """The background at 0, and the brightest voxel at 1."""
+    voxels = above_background(scan)
+    return replace(scan, voxels=voxels / voxels.max())
+
+
 def degrade(scan: Scan, kind: Degradation, severity: float, seed: int) -> Scan:
     """The scan on a scale of 0 to 1, degraded within the brain, as if before skull stripping.
 
     `severity` is a sigma in the paper's pixels for blur, a sigma on the scale 0 to 1 for noise,
     and the levels of 255 taken away for brightness.
     """
-    unit = above_background(scan)
-    unit /= unit.max()
+    unit = on_unit_scale(scan).voxels
     brain = unit != 0
     if kind == "blur":
         sigma = severity * PAPER_PIXEL_MM / scan.spacing_mm[1:]

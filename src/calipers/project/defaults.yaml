@@ -163,7 +163,7 @@ lesions:
     learning_rate: 0.001
     schedule: plateau
     patience: 10
-    dice_weight: 1
+    dice_weight: 0.02  # About the size of the cross-entropy; much more makes the heads all alike
   networks:
     segmentation: {heads: 4}
   arm_training:

@@ -11,12 +11,19 @@ _TITLES = ("FLAIR", "Truth", "Prediction, truth outlined", "Aleatoric", "Epistem
 _TRUTH, _PREDICTION = "#00e676", "#ff9100"
 
 
+def _window(scan: np.ndarray) -> tuple[float, float]:
+    """From the background to the bright end, but never so far that a bright tumour leaves the brain dark."""
+    low = float(scan.min())
+    typical, bright = np.percentile(scan[scan > low], [50, 99.8])
+    return low, min(bright, low + 3 * (typical - low))
+
+
 def panel_rows(
     rows: Sequence[np.ndarray], labels: Sequence[str], aspects: Sequence[float], same_window: bool = False
 ) -> Figure:
     """Each row is (5, rows, columns) in RAS order. It is shown as radiologists view it.
 
-    An uncertainty has one colour scale down its column. With `same_window` the scans share the first one's too.
+    An uncertainty has one colour scale down its column. With `same_window` the scans share one too.
     """
     figure = Figure(figsize=(13, 2.9 * len(rows) + 0.8), layout="constrained", facecolor="white")
     grid = figure.subplots(len(rows), 5, squeeze=False)
@@ -25,10 +32,9 @@ def panel_rows(
         upright = row[:, ::-1, ::-1]
         head = upright[0] != upright[0, 0, 0]
         scan, truth, mask, *uncertainties = upright[:, *bounding_box(head | (upright[1] > 0), margin=4)]
-        windowed = rows[0][0] if same_window else scan
-        low, high = np.percentile(windowed, [0, 99.8])
+        lows, highs = zip(*(_window(other[0]) for other in (rows if same_window else [row])), strict=True)
         for panel in axes:
-            panel.imshow(scan, cmap="gray", vmin=low, vmax=high, aspect=aspect)
+            panel.imshow(scan, cmap="gray", vmin=min(lows), vmax=max(highs), aspect=aspect)
             panel.set(xticks=[], yticks=[])
         for panel, region, colour in ((axes[1], truth, _TRUTH), (axes[2], mask, _PREDICTION)):
             if region.any():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from calipers.imaging.degradation import degrade
+from calipers.imaging.degradation import degrade, on_unit_scale
 from calipers.imaging.scans import Scan
 from calipers.imaging.slicing import slice_scan
 from calipers.metrics.overlap import dice
@@ -46,7 +46,8 @@ def climb_ladders(
     reference: Reference, draws: Sequence[Draw], study: DegradationStudy, settings: Slices, seed: int
 ) -> Iterator[tuple[dict[str, object], np.ndarray]]:
     """The scores and the panels of each step of each ladder. Severity 0 is the scan as it is."""
-    clean = segment(reference.sliced, draws)
+    # On the degraded scans' scale, so that their pictures can share a window.
+    clean = replace(segment(reference.sliced, draws), scan=on_unit_scale(reference.sliced.scan))
     for kind, severities in study.ladders.items():
         for severity in sorted({0.0, *severities}):
             result = clean

@@ -1,4 +1,4 @@
-"""The U-Net's losses. Maps are (N, heads, H, W); a loss is (N, heads), a mean over each plane's pixels."""
+"""The U-Net's losses. Maps are (N, heads, H, W); a map's loss is (N, heads), a mean over each plane."""
 
 import torch
 from torch import Tensor
@@ -12,7 +12,7 @@ _DENSITY_FLOOR = 0.001
 _DENSITY_WINDOWS = (1, 16)
 
 
-def map_loss(output: Output, raw: Tensor, target: Tensor, scored: Tensor, dice_weight: float) -> Tensor:
+def map_loss(output: Output, raw: Tensor, target: Tensor, scored: Tensor) -> Tensor:
     """`target` and `scored` (1 where a pixel counts) are (N, 1, H, W)."""
     if output == "density":
         return _density_loss(raw.square() * scored, target * DENSITY_PIXELS)
@@ -20,10 +20,7 @@ def map_loss(output: Output, raw: Tensor, target: Tensor, scored: Tensor, dice_w
         pixels = F.binary_cross_entropy_with_logits(raw, target.expand_as(raw), reduction="none")
     else:
         pixels = (raw - target / DISTANCE_PIXELS).square()
-    loss = (pixels * scored).mean((2, 3))
-    if output == "segmentation" and dice_weight:
-        loss = loss + dice_weight * _dice_shares(raw.sigmoid() * scored, target)
-    return loss
+    return (pixels * scored).mean((2, 3))
 
 
 def _density_loss(rate: Tensor, target: Tensor) -> Tensor:
@@ -39,10 +36,13 @@ def _poisson_deviance(rate: Tensor, target: Tensor) -> Tensor:
     return rate - target + target * (target / rate).log()
 
 
-def _dice_shares(probability: Tensor, target: Tensor) -> Tensor:
-    """Each plane's part of the batch's soft Dice loss, scaled so that their mean is that loss."""
-    sizes = (probability + target).sum((2, 3))
-    return len(sizes) * (sizes - 2 * (probability * target).sum((2, 3))) / (sizes.sum(0) + 1)
+def soft_dice_loss(probability: Tensor, target: Tensor) -> Tensor:
+    """Over the whole batch, as a mean over heads.
+
+    It stays out of winner-takes-all: a head that marks nothing would win every empty plane, and learn no more.
+    """
+    sizes = (probability + target).sum((0, 2, 3))
+    return ((sizes - 2 * (probability * target).sum((0, 2, 3))) / (sizes + 1)).mean()
 
 
 def relaxed_winner_takes_all(losses: Tensor) -> Tensor:

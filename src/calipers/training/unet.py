@@ -14,7 +14,7 @@ from calipers.networks.sampling import Draw, batch_slices, make_draws
 from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow
 from calipers.training.loop import fit
-from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all
+from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all, soft_dice_loss
 from calipers.training.targets import TARGETS
 
 
@@ -80,6 +80,7 @@ class _Objective:
         losses = []
         for output, raw in outputs.items():
             target = torch.tensor(np.stack([TARGETS[output](plane) for plane in labels]), device=device())
-            loss = map_loss(output, raw, target[:, None], scored, self.row.dice_weight)
-            losses.append(relaxed_winner_takes_all(loss))
+            losses.append(relaxed_winner_takes_all(map_loss(output, raw, target[:, None], scored)))
+            if output == "segmentation" and self.row.dice_weight:
+                losses.append(self.row.dice_weight * soft_dice_loss(raw.sigmoid() * scored, target[:, None]))
         return torch.stack(losses).sum()

@@ -7,7 +7,7 @@ tumour.prepare.total: 360
 tumour.augment.copies: 2
 tumour.training.filters: 8
 tumour.training.levels: 3
-tumour.training.epochs: 5
+tumour.training.epochs: 8
 tumour.training.batch: 8
 tumour.training.learning_rate: 0.01
 tumour.training.schedule: linear
@@ -34,7 +34,7 @@ cells.split.validation: 0.25
 cells.split.test: 0.25
 cells.training.filters: 8
 cells.training.levels: 3
-cells.training.epochs: 4
+cells.training.epochs: 6
 cells.training.crop: 64
 cells.training.learning_rate: 0.01
 cells.training.schedule: linear
@@ -51,7 +51,7 @@ lesions.augment.copies: 1
 lesions.augment.share: 0.5
 lesions.training.filters: 8
 lesions.training.levels: 2
-lesions.training.epochs: 8
+lesions.training.epochs: 20
 lesions.training.batch: 8
 lesions.training.learning_rate: 0.01
 lesions.training.schedule: linear
