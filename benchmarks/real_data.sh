@@ -38,7 +38,7 @@ cells | cells-seeds)
         cells.networks.multitask.epochs=70 cells.arm_training.filters=32 cells.arm_training.epochs=20
         cells.arm_training.learning_rate=0.003 cells.arm_training.schedule=linear) ;;
 lesions)
-    settings=(lesions.prepare.size=192 lesions.prepare.field_mm=192 lesions.augment.copies=2
+    settings=(threads=1 lesions.prepare.size=192 lesions.prepare.field_mm=192 lesions.augment.copies=2
         lesions.augment.share=0.5 lesions.training.filters=16 lesions.training.levels=3 lesions.training.crop=96
         lesions.training.epochs=6 lesions.training.learning_rate=0.003 lesions.training.schedule=linear
         lesions.arm_training.filters=32 lesions.arm_training.epochs=10

@@ -7,6 +7,7 @@ from calipers.imaging.scans import Scan
 
 # z-scores from -4 to 8 fill the range 0 to 255: lesions lie in the bright tail.
 _LOWEST_Z, _HIGHEST_Z = -4, 8
+LEVELS_PER_SD = 255 / (_HIGHEST_Z - _LOWEST_Z)
 
 
 def above_background(scan: Scan) -> np.ndarray:
@@ -37,5 +38,5 @@ def standardise(scan: Scan) -> np.ndarray:
         raise InputError(f"{scan.name}: holds a single intensity, as a mask does; give the scan itself")
     z = (values - np.median(tissue)) / tissue.std(dtype=np.float64)
     levels = np.zeros(shifted.shape, np.uint8)
-    levels[head] = np.rint((z - _LOWEST_Z) * (255 / (_HIGHEST_Z - _LOWEST_Z))).clip(1, 255)
+    levels[head] = np.rint((z - _LOWEST_Z) * LEVELS_PER_SD).clip(1, 255)
     return levels

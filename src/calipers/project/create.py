@@ -17,6 +17,7 @@ _TEMPLATE = Path(__file__).parent / "template"
 _GITIGNORE = """\
 # Your data, and what is made from it. DVC tracks the results; git keeps the settings and the metrics.
 /data/
+/dvc_plots/
 /logs/
 /models/
 /results/
@@ -59,13 +60,20 @@ def create_project(folder: Path, params_text: str) -> None:
     unreported = {**os.environ, "DVC_NO_ANALYTICS": "1"}
     subprocess.run([sys.executable, "-m", "dvc", "init", "--quiet"], cwd=folder, check=True, env=unreported)
     (folder / ".dvc" / "config").write_text(_DVC_CONFIG)
-    shutil.copytree(_TEMPLATE, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    _copy(_TEMPLATE, folder)
     for name, text in written.items():
         (folder / name).write_text(text, encoding="utf-8")
     params = load_params(folder / "params.yaml")
     _ignore_data(folder, params)
     _drop_idle_plots(folder, params)
     link_package(folder)
+
+
+def _copy(source: Path, folder: Path) -> None:
+    """Contents only: shutil.copytree would hand on the permissions of a read-only install."""
+    folder.mkdir(exist_ok=True)
+    for path in source.iterdir():
+        (_copy if path.is_dir() else shutil.copyfile)(path, folder / path.name)
 
 
 def _ignore_data(folder: Path, params: Params) -> None:

@@ -18,7 +18,7 @@ _HERE = Path(__file__).parent
 def round_trip_yaml() -> YAML:
     """Keeps comments, and writes None as null."""
     yaml = YAML()
-    yaml.width = 200
+    yaml.width = 1000
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")

@@ -26,7 +26,7 @@ _SCORE_LABELS = {
 def _grid(count: int, columns: int = 4, height: float = 2.9) -> tuple[Figure, list[Axes]]:
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Figure(figsize=(min(5.0 * columns, 13), height * rows), layout="constrained")
+    figure = Figure(figsize=(min(4 + 3 * columns, 13), height * rows), layout="constrained")
     panels = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
@@ -117,8 +117,8 @@ def degradation(steps: pd.DataFrame) -> Figure:
     for (kind, rows), above, below in zip(ladders, panels, panels[len(ladders) :], strict=False):
         above.plot(rows["severity"], rows["dice"], "o-", color="black")
         above.set(ylabel="Dice", ylim=(0, 1))
-        for part in ("aleatoric", "epistemic", "total"):
-            below.plot(rows["severity"], rows[f"{part}_change"], "o-", label=part.capitalize())
+        for part, style in (("aleatoric", "o-"), ("epistemic", "o-"), ("total", "k:")):
+            below.plot(rows["severity"], rows[f"{part}_change"], style, label=part.capitalize())
         below.axhline(0, color="grey", linewidth=0.5)
         below.set(xlabel=LADDER_LABELS[str(kind)], ylabel="Change in uncertainty, %")
     panels[len(ladders)].legend(frameon=False)

@@ -1,6 +1,7 @@
 """The segmentation paper's pictures: scan, truth, prediction, and the two uncertainties."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -60,7 +61,6 @@ def panel_rows(
     for panel, title in zip(grid[0], _TITLES, strict=True):
         panel.set_title(title)
     for column, image, label in zip((3, 4), shown, ("Mean of p(1 - p)", "Variance of p"), strict=True):
-        figure.colorbar(
-            image, ax=grid[:, column], location="bottom", label=label, fraction=0.04 / len(rows), pad=0.01, aspect=14
-        )
+        place: dict[str, Any] = {"location": "bottom", "fraction": 0.04 / len(rows), "pad": 0.01, "aspect": 14}
+        figure.colorbar(image, ax=grid[:, column], label=label, ticks=image.get_clim(), format="%.2g", **place)
     return figure

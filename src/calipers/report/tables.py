@@ -82,6 +82,7 @@ FAILURES = {f"Spearman, {label}": (f"spearman_{key}", 2) for label, key in _SCOR
 }
 DEGRADATION = {
     "Dice": ("dice", 3),
+    "Tumour contrast, sd": ("contrast_sd", 2),
     "Aleatoric, % change": ("aleatoric_change", 1),
     "Epistemic, % change": ("epistemic_change", 1),
     "Total, % change": ("total_change", 1),

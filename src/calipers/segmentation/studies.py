@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calipers.imaging.degradation import degrade, on_unit_scale
+from calipers.imaging.intensity import LEVELS_PER_SD
 from calipers.imaging.scans import Scan
 from calipers.imaging.slicing import slice_scan
 from calipers.metrics.overlap import dice
@@ -50,16 +51,24 @@ def climb_ladders(
     clean = replace(segment(reference.sliced, draws), scan=on_unit_scale(reference.sliced.scan))
     for kind, severities in study.ladders.items():
         for severity in sorted({0.0, *severities}):
-            result = clean
+            sliced, result = reference.sliced, clean
             if severity:
-                result = segment(slice_scan(degrade(reference.sliced.scan, kind, severity, seed), settings), draws)
+                sliced = slice_scan(degrade(sliced.scan, kind, severity, seed), settings)
+                result = segment(sliced, draws)
             scores = {
                 "aspect": reference.aspect,
                 "dice": dice(result.mask, reference.truth),
+                "contrast_sd": _contrast_sd(sliced.levels, reference),
                 "mask_voxels": int(result.mask.sum()),
                 **reference.uncertainty(result),
             }
             yield {"kind": kind, "severity": severity, **scores}, reference.panels(result)
+
+
+def _contrast_sd(levels: np.ndarray, reference: Reference) -> float:
+    """How far the tumour stands out from the rest of the brain, in the z-scores that the network sees."""
+    tumour, rest = levels[reference.truth], levels[reference.brain & ~reference.truth]
+    return float(tumour.mean() - rest.mean()) / LEVELS_PER_SD if len(tumour) and len(rest) else np.nan
 
 
 def summarise_ladders(steps: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +77,9 @@ def summarise_ladders(steps: pd.DataFrame) -> pd.DataFrame:
     steps = steps.assign(
         share_risen=steps["total"] > steps.join(clean["total"], on=["kind", "case"], rsuffix="_clean")["total_clean"]
     )
-    means = steps.groupby(["kind", "severity"], sort=False)[["dice", "mask_voxels", *KINDS, "share_risen"]].mean()
+    means = steps.groupby(["kind", "severity"], sort=False)[
+        ["dice", "contrast_sd", "mask_voxels", *KINDS, "share_risen"]
+    ].mean()
     for kind in (*KINDS, "mask_voxels"):
         means[f"{kind.removesuffix('_voxels')}_change"] = 100 * (means[kind] / clean[kind].mean() - 1)
     return means.drop(columns="mask_voxels").reset_index()

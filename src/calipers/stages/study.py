@@ -55,8 +55,10 @@ def _draws(job: Job, task: TumourTask, trained: Trained) -> pd.DataFrame:
     study = task.studies.draws
     assert study is not None
     references = _references(job, task, "validation", study.slice_step)
+    # Each scan has draws of its own, so that the mean over scans steadies the figure.
     cases = pd.concat(
-        studies.estimate_variances(reference, trained.members, study, job.params.seed) for _, reference in references
+        studies.estimate_variances(reference, trained.members, study, job.params.seed + number)
+        for number, (_, reference) in enumerate(references)
     )
     means = cases.groupby("draws").mean().reset_index()
     return means.set_axis([f"draws_{count}" for count in means["draws"]])
