@@ -27,7 +27,7 @@ stages:
         - src/calipers/settings
       outs:
         # `persist` keeps these links out of DVC's run cache, which would bring them back as stale copies.
-        - work/${item}/source/witness.link: {cache: false, persist: true}
+        - work/${item}/source/given: {cache: false, persist: true}
         - work/${item}/source/split.csv: {cache: false, persist: true}
       meta: {checks_input: true}
 
@@ -39,7 +39,7 @@ stages:
       deps:
         - work/${item}/source/data
         - work/${item}/source/listed
-        - work/${item}/source/witness.link
+        - work/${item}/source/given
         - src/calipers/stages/cases.py
         - src/calipers/stages/common/job.py
         - src/calipers/stages/common/tables.py

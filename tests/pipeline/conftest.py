@@ -16,7 +16,6 @@ from ruamel.yaml import YAML
 from calipers.datasets.layouts import find_cases
 from calipers.datasets.phantoms.tissue import write_tissue_patient
 
-SNAKEMAKE = ("snakemake", "--cores", "2", "--resources", "gpu=1")
 TINY = """
     threads=1
     tumour.phantoms={patients: 10, size: 32}
@@ -64,7 +63,7 @@ class Project:
         return self
 
     def snakemake(self, *flags, succeeds=True):
-        return self.run(*SNAKEMAKE, *flags, succeeds=succeeds)
+        return self.run("snakemake", *flags, "--cores", "2", "--resources", "gpu=1", succeeds=succeeds)
 
     def planned(self, *flags):
         """The rules that Snakemake would run."""

@@ -88,7 +88,7 @@ def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, tmp_path):
     project.set("cells.arms.proposed.coverage_weight", 0.01)
     assert project.planned() == {"settings", "arm_cells_proposed", *CELLS_EVALUATION}
     project.snakemake("test_cells")
-    assert set(project.reproduce()) == {"settings", "validate@cells", "report"}
+    assert set(project.reproduce()) == {"validate@cells", "report"}
     changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))
     assert set(changes) == {"metrics/cells.json", "metrics/cells-validation.json"}
     assert {key.split(".")[0] for key in changes["metrics/cells.json"]} == {"proposed"}

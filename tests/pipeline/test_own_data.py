@@ -46,7 +46,7 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells):
     moved = shutil.move(own_cells.data, own_cells.data.with_name("moved"))
     for project in (by_dvc, by_snakemake):
         assert "correct cells.data" in project.snakemake(succeeds=False)
-        assert "correct cells.data" in project.run("dvc", "repro", succeeds=False)
+        assert f"cells.data{own_cells.data}" in project.run("dvc", "repro", succeeds=False)
     assert len(list(moved.rglob("*.png"))) == 16
 
 

@@ -3,13 +3,15 @@
 dvc.yaml can't depend on a path that may be null, nor on the files that a CSV lists. It can depend on links.
 In work/<task>/source:
 
-- `data` is the phantoms, or a link to the user's folder or CSV.
+- `given` holds the phantoms, or a link named for each setting and its path. DVC's error for a broken link
+  shows only the link's own path, which so names the setting to correct.
+- `split.csv` links to the split file.
+- `data` links to the phantoms, the user's folder or their CSV.
 - `listed` has a link to each file that DVC would not find through `data`: those that a CSV lists, and those
   in a linked subfolder.
-- `witness.link` points to the CSV, or to the first image. When it changes or breaks, this stage runs again.
-- `split.csv` points to the split file.
 
-The first two are not declared as outputs, because both tools delete those, and Snakemake writes into them.
+The last two are not declared as outputs: Snakemake would write into the user's folder, and a file taken out of
+a CSV and off the disk would stop DVC before this stage could drop its link.
 """
 
 import os
@@ -31,17 +33,18 @@ def run(job: Job) -> None:
     require_inputs(job.params)
     folder, task = job.work / "source", job.task
     shutil.rmtree(folder, ignore_errors=True)  # Removes links, never what they point to
-    folder.mkdir(parents=True)
+    # DVC warns of an empty folder.
+    for name in ("given", "listed"):
+        fresh(folder / name / "about.txt").write_text("Written by the source stage, for DVC to watch.\n")
+    for key, path in (("data", task.data), ("split.file", task.split.file)):
+        if path is not None:
+            _link(folder.joinpath("given", f"{job.name}.{key}", *path.resolve().parts[1:]), path)
+    phantoms = folder / "given" / "phantoms"
     if task.data is None:
         for number in range(1, task.phantoms.patients + 1):
-            _WRITERS[job.name](folder / "data", number, task.phantoms.size, np.random.default_rng(number))
-    else:
-        _link(folder / "data", task.data)
+            _WRITERS[job.name](phantoms, number, task.phantoms.size, np.random.default_rng(number))
+    _link(folder / "data", task.data or phantoms)
     files = [path for case in find_cases(job.data, job.name) for path in (case.image, case.mask)]
-    witness = files[0] if job.data.is_dir() else job.data
-    _link(folder / "witness.link", witness)
-    # DVC warns of an empty folder, so this one holds the witness too.
-    _link(folder / "listed" / "witness", witness)
     for number, file in enumerate(files):
         if not _seen_by_dvc(file, job.data):
             _link(folder / "listed" / str(number) / file.name, file)
