@@ -20,7 +20,7 @@ designs=("${small_tumour[@]}" threads=1 tumour.prepare.size=64 tumour.training.e
 case $run in
 tumour)
     settings=("${small_tumour[@]}" tumour.prepare.size=96 tumour.prepare.total=null tumour.training.epochs=8
-        'tumour.networks={bayesian: {}}' tumour.studies.degradation.slice_step=5
+        tumour.training.kl_weight=0.3 'tumour.networks={bayesian: {}}' tumour.studies.degradation.slice_step=5
         tumour.studies.draws.repeats=4 tumour.studies.draws.slice_step=16) ;;
 tumour-designs)
     resources=(--cores all --resources gpu=2)

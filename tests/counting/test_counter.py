@@ -52,6 +52,12 @@ def test_an_image_smaller_than_a_tile():
     assert count_image(counter(), image)[0].estimate == 1
 
 
+def test_the_padding_of_a_small_image_brings_no_correction():
+    quarter = counter()
+    quarter.sample = lambda *_: iter([Sampled({"segmentation": np.zeros((1, 32, 32))}, 8, np.ones((1, 2)))])
+    assert count_image(quarter, np.zeros((3, 16, 16), np.uint8))[0].estimate == 2
+
+
 def test_thresholds_give_the_spread_of_the_counts():
     probability = np.zeros((1, 1, 5))
     probability[0, 0, ::2] = 0.95, 0.55, 0.25

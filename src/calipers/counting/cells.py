@@ -1,6 +1,7 @@
 """Count the cells of a tile, or of a whole image of any size."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,8 +22,10 @@ def _padded(image: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.
 
 
 def sample_tile(counter: Counter, tile: np.ndarray) -> Sampled:
+    """A small tile is padded. The arm's correction is for a full one, so the tile gets only its share."""
     size = counter.recipe.prepare.size
-    return next(counter.sample(*_padded(tile, size, size)))
+    sampled = next(counter.sample(*_padded(tile, size, size)))
+    return replace(sampled, correction=sampled.correction * tile[0].size / size**2)
 
 
 def count_image(counter: Counter, image: np.ndarray) -> tuple[Tally, np.ndarray]:
@@ -57,6 +60,6 @@ def _arm_totals(counter: Counter, image: np.ndarray) -> tuple[float, np.ndarray 
     for window in tile_windows(image.shape, size):
         tile = image[:, *window]
         sampled, filled = sample_tile(counter, tile), tile[0].size / size**2
-        correction += filled * sampled.correction
+        correction += sampled.correction
         half_widths += filled * np.asarray(sampled.half_widths)
     return correction, half_widths
