@@ -8,13 +8,15 @@ import sys
 from pathlib import Path
 
 from calipers.errors import InputError
+from calipers.imaging.files import MICROGRAPH_ENDINGS, SCAN_ENDINGS
 from calipers.project.links import link_package
 from calipers.project.presets import round_trip_yaml
 from calipers.settings.params import Params, load_params
 
 # In the repository these are links to the top level, so the workflow has one source.
 _TEMPLATE = Path(__file__).parent / "template"
-_GITIGNORE = """\
+_IMAGES = "\n".join(f"*{ending}" for ending in (*SCAN_ENDINGS, *MICROGRAPH_ENDINGS))
+_GITIGNORE = f"""\
 # Your data, and what is made from it. DVC tracks the results; git keeps the settings and the metrics.
 /data/
 /dvc_plots/
@@ -23,14 +25,7 @@ _GITIGNORE = """\
 /results/
 /work/
 /.snakemake/
-*.nii
-*.nii.gz
-*.png
-*.jpg
-*.jpeg
-*.tif
-*.tiff
-*.bmp
+{_IMAGES}
 # A link to the installed package
 /src/calipers
 """
