@@ -16,14 +16,12 @@ stages:
     foreach: ${tasks}
     do:
       cmd: python -m calipers.stages source ${item}
-      params: ["${item}.data", "${item}.phantoms", "${item}.split.file"]
+      params: ["${item}.data", "${item}.phantoms", "${item}.split.file", tumour.sequences]
       deps:
         - src/calipers/stages/source.py
         - src/calipers/stages/common/job.py
-        - src/calipers/datasets/phantoms
-        - src/calipers/datasets/layouts.py
-        - src/calipers/datasets/tables.py
-        - src/calipers/imaging/files.py
+        - src/calipers/datasets
+        - src/calipers/imaging
         - src/calipers/settings
       outs:
         # `persist` keeps these links out of DVC's run cache, which would bring them back as stale copies.
@@ -35,7 +33,7 @@ stages:
     foreach: ${tasks}
     do:
       cmd: python -m calipers.stages cases ${item}
-      params: ["${item}.data", "${item}.prepare", "${item}.split.seed"]
+      params: ["${item}.data", "${item}.prepare", "${item}.split.seed", tumour.sequences]
       deps:
         - work/${item}/source/data
         - work/${item}/source/listed
@@ -102,10 +100,14 @@ stages:
         - src/calipers/stages/common/tables.py
         - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
+        - src/calipers/stages/common/trainings.py
+        - src/calipers/stages/common/workers.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
         - src/calipers/settings
         - src/calipers/training
+        - src/calipers/imaging/intensity.py
+        - src/calipers/imaging/scans.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -125,10 +127,14 @@ stages:
         - src/calipers/stages/common/tables.py
         - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
+        - src/calipers/stages/common/trainings.py
+        - src/calipers/stages/common/workers.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
         - src/calipers/settings
         - src/calipers/training
+        - src/calipers/imaging/intensity.py
+        - src/calipers/imaging/scans.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -148,10 +154,14 @@ stages:
         - src/calipers/stages/common/tables.py
         - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
+        - src/calipers/stages/common/trainings.py
+        - src/calipers/stages/common/workers.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
         - src/calipers/settings
         - src/calipers/training
+        - src/calipers/imaging/intensity.py
+        - src/calipers/imaging/scans.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -172,11 +182,16 @@ stages:
         - src/calipers/stages/common/tables.py
         - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
+        - src/calipers/stages/common/trainings.py
+        - src/calipers/stages/common/workers.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
         - src/calipers/settings
         - src/calipers/counting
         - src/calipers/training/loop.py
+        - src/calipers/training/checkpoint.py
+        - src/calipers/calibration
+        - src/calipers/metrics/failures.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
         - src/calipers/imaging/tiling.py
@@ -198,11 +213,16 @@ stages:
         - src/calipers/stages/common/tables.py
         - src/calipers/spreadsheet.py
         - src/calipers/stages/common/compute.py
+        - src/calipers/stages/common/trainings.py
+        - src/calipers/stages/common/workers.py
         - src/calipers/bundles/trained.py
         - src/calipers/networks
         - src/calipers/settings
         - src/calipers/counting
         - src/calipers/training/loop.py
+        - src/calipers/training/checkpoint.py
+        - src/calipers/calibration
+        - src/calipers/metrics/failures.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
         - src/calipers/imaging/tiling.py
@@ -341,7 +361,7 @@ stages:
       - src/calipers/stages/common/tables.py
       - src/calipers/spreadsheet.py
       - src/calipers/report
-      - src/calipers/metrics/overlap.py
+      - src/calipers/metrics
       - src/calipers/settings
     outs:
       - results/report.html
@@ -349,18 +369,18 @@ stages:
 
 plots:
   - results/plots/tumour/curves: {x: epoch, y: [loss, validation_loss]}
-  - results/plots/tumour/validation/intervals: {x: position, y: [truth, lower_affine, upper_affine]}
-  - results/plots/tumour/test/intervals: {x: position, y: [truth, lower_affine, upper_affine]}
+  - results/plots/tumour/validation/intervals: {x: position, y: [truth, lower_conformal, upper_conformal]}
+  - results/plots/tumour/test/intervals: {x: position, y: [truth, lower_conformal, upper_conformal]}
   - results/plots/cells/curves: {x: epoch, y: [loss, validation_loss]}
-  - results/plots/cells/validation/intervals: {x: position, y: [truth, lower_affine, upper_affine]}
-  - results/plots/cells/test/intervals: {x: position, y: [truth, lower_affine, upper_affine]}
+  - results/plots/cells/validation/intervals: {x: position, y: [truth, lower_conformal, upper_conformal]}
+  - results/plots/cells/test/intervals: {x: position, y: [truth, lower_conformal, upper_conformal]}
   - results/plots/lesions/curves: {x: epoch, y: [loss, validation_loss]}
-  - results/plots/lesions/validation/intervals: {x: position, y: [truth, lower_affine, upper_affine]}
-  - results/plots/lesions/test/intervals: {x: position, y: [truth, lower_affine, upper_affine]}
+  - results/plots/lesions/validation/intervals: {x: position, y: [truth, lower_conformal, upper_conformal]}
+  - results/plots/lesions/test/intervals: {x: position, y: [truth, lower_conformal, upper_conformal]}
   - results/plots/tumour/validation/reliability: {x: probability, y: observed, template: scatter}
-  - results/plots/tumour/validation/risk: {x: coverage, y: [mean_uncertainty, expected_dice, oracle]}
+  - results/plots/tumour/validation/risk: {x: coverage, y: [doubt, mean_uncertainty, oracle]}
   - results/plots/tumour/test/reliability: {x: probability, y: observed, template: scatter}
-  - results/plots/tumour/test/risk: {x: coverage, y: [mean_uncertainty, expected_dice, oracle]}
+  - results/plots/tumour/test/risk: {x: coverage, y: [doubt, mean_uncertainty, oracle]}
   - results/plots/tumour/posterior: {x: layer, y: [initial, p5, median, p95]}
   - results/plots/tumour/draws: {x: draws, y: [aleatoric, epistemic]}
   - results/plots/tumour/degradation: {x: severity, y: [aleatoric_change, epistemic_change, total_change]}

@@ -26,4 +26,5 @@ dependencies:
       - snakemake>=9.27,<10
       - tifffile
       - torch>=2.11,<2.14
+      - tqdm>=4.66
       - --extra-index-url https://download.pytorch.org/whl/cpu

@@ -26,3 +26,4 @@ dependencies:
       - snakemake>=9.27,<10
       - tifffile
       - torch>=2.11,<2.14  # PyPI's Linux build has CUDA
+      - tqdm>=4.66

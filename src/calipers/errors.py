@@ -1,5 +1,26 @@
-"""The one exception that is the user's to fix."""
+"""The one exception that is the user's to fix, and how a command ends on it."""
+
+import sys
+from collections.abc import Callable
 
 
 class InputError(Exception):
     """A file or setting that calipers can't use. The message names it, the cause and the remedy."""
+
+
+def complain(problem: object) -> None:
+    print(f"error: {problem}", file=sys.stderr)
+
+
+def exit_status(run: Callable[[], int | None]) -> int:
+    """What is no fault of the program's ends in one message, and no traceback."""
+    try:
+        return run() or 0
+    except InputError as error:
+        complain(error)
+    except OSError as error:
+        complain(f"{error}; check the path, its permissions and the free space")
+    except KeyboardInterrupt:
+        print("Interrupted. Run it again to go on from here.", file=sys.stderr)
+        return 130
+    return 1

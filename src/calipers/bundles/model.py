@@ -1,20 +1,24 @@
 """A model folder: model.json and the weights."""
 
 import json
+import shutil
+from hashlib import sha256
 from pathlib import Path
+from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 from safetensors import SafetensorError
 
-from calipers.bundles.trained import Design, Trained, load_weights
+from calipers.bundles.trained import WEIGHTS, Design, Trained, load_weights
+from calipers.calibration.held_out import Calibration
 from calipers.calibration.scaling import Scaling
 from calipers.errors import InputError
 from calipers.settings.base import Block
 from calipers.settings.methods import Recipe
 from calipers.settings.tasks import TaskName
 
-FORMAT_VERSION = 1
-_CARD = "model.json"
+FORMAT_VERSION = 2
+CARD = "model.json"
 
 
 class Provenance(Block):
@@ -24,6 +28,13 @@ class Provenance(Block):
     data: str
     cases: dict[str, int]
     versions: dict[str, str]
+    trained_on: tuple[str, ...] = ()  # A `case_mark` for each image that the weights learned from
+    recalibrated_on: int = 0  # Cases, by `calipers calibrate`
+
+
+def case_mark(image_digest: str) -> str:
+    """Enough of an image's digest to know it again, and nothing to one who doesn't have the image."""
+    return image_digest[:12]
 
 
 class Card(Block):
@@ -31,26 +42,54 @@ class Card(Block):
     task: TaskName
     network: Design
     prediction: Recipe
-    calibration: tuple[Scaling, ...]
+    conformal: Calibration | None = None
+    calibration: tuple[Scaling, ...] = ()  # Format 1 stored an affine calibration, and no scores
     provenance: Provenance
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.conformal or self.calibration):
+            raise ValueError("it holds no calibration")
+        return self
+
+
+def _checksums(values: dict[str, Any], folder: Path) -> dict[str, str]:
+    """The card's is of its values, so that other line endings or indents don't count as damage."""
+    contents = {CARD: json.dumps(values, sort_keys=True).encode(), WEIGHTS: (folder / WEIGHTS).read_bytes()}
+    return {name: sha256(content).hexdigest() for name, content in contents.items()}
 
 
 def save_model(card: Card, trained: Trained, folder: Path) -> None:
-    trained.save_weights(folder)
-    (folder / _CARD).write_text(card.model_dump_json(indent=2) + "\n")
-
-
-def load_model(folder: Path) -> tuple[Card, Trained]:
-    if not (folder / _CARD).is_file():
-        raise InputError(f"{folder}: not a model folder, as it has no {_CARD}; give one such as models/tumour")
+    """`folder` appears whole or not at all. It must be new or empty, unless it holds a model, which it replaces."""
+    partial = folder.with_name(f".{folder.name}.partial")
     try:
-        values = json.loads((folder / _CARD).read_bytes())
+        trained.save_weights(partial)
+        values = json.loads(card.model_dump_json()) | {"format_version": FORMAT_VERSION}
+        (partial / CARD).write_text(json.dumps(values | {"sha256": _checksums(values, partial)}, indent=1) + "\n")
+        if (folder / CARD).exists():
+            shutil.rmtree(folder)
+        partial.replace(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def load_model(folder: Path) -> tuple[Card, Trained, str]:
+    """With a fingerprint, which differs between any two models."""
+    if not (folder / CARD).is_file():
+        raise InputError(f"{folder}: not a model folder, as it has no {CARD}; give one such as models/tumour")
+    try:
+        values = json.loads((folder / CARD).read_bytes())
         if values["format_version"] > FORMAT_VERSION:
             raise InputError(
                 f"{folder}: made by a newer calipers (format {values['format_version']}); upgrade calipers"
             )
+        stored = values.pop("sha256", {})
+        checksums = _checksums(values, folder)
+        for name, checksum in checksums.items():
+            if (stored or values["format_version"] > 1) and stored.get(name) != checksum:
+                raise ValueError(f"{name} doesn't match its checksum")
         card = Card.model_validate(values)
-        return card, load_weights(card.network, folder)
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, ValidationError, SafetensorError) as error:
-        cause = str(error).splitlines()[0]
+        return card, load_weights(card.network, folder), "".join(checksum[:16] for checksum in checksums.values())
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error).splitlines()[0]
         raise InputError(f"{folder}: the model is damaged ({cause}); copy it again, or rerun the pipeline") from None

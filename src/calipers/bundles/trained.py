@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
+from pydantic import PositiveInt
 from safetensors.torch import load_file, save
 from torch import nn
 
 from calipers.networks.hardware import place
 from calipers.networks.interval_arm import IntervalArm
+from calipers.networks.sampling import Draw, make_draws
 from calipers.networks.unet import UNet
 from calipers.settings.base import Block
+from calipers.settings.methods import Recipe
 from calipers.settings.networks import ArmRow, NetworkRow
 
 WEIGHTS = "weights.safetensors"
@@ -19,6 +22,7 @@ class Design(Block):
     channels: int
     unet: NetworkRow
     arm: ArmRow | None = None
+    folds: PositiveInt = 1  # How many folds' networks are pooled
 
 
 class Trained(nn.Module):
@@ -27,6 +31,15 @@ class Trained(nn.Module):
         self.design, self.members, self.arm = design, members, arm
         self.unets = nn.ModuleList(members)
 
+    def draws(self, recipe: Recipe) -> list[Draw]:
+        """`recipe.draws` for each fold's networks."""
+        size = self.design.unet.members
+        return [
+            draw
+            for fold in range(self.design.folds)
+            for draw in make_draws(self.members[fold * size :][:size], recipe.draws, recipe.seed, recipe.flips, fold)
+        ]
+
     def save_weights(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / WEIGHTS).write_bytes(save({name: value.contiguous() for name, value in self.state_dict().items()}))
@@ -34,7 +47,7 @@ class Trained(nn.Module):
 
 def load_weights(design: Design, folder: Path) -> Trained:
     """Frozen, in evaluation mode, and on the device."""
-    members = [UNet(design.channels, design.unet) for _ in range(design.unet.members)]
+    members = [UNet(design.channels, design.unet) for _ in range(design.unet.members * design.folds)]
     trained = Trained(design, members, IntervalArm(design.unet, design.arm) if design.arm else None)
     trained.load_state_dict(load_file(folder / WEIGHTS))
     return place(trained).eval().requires_grad_(False)

@@ -1,6 +1,5 @@
-"""A method's fitted calibration, for one kind of item at one confidence."""
+"""A method's affine calibration, for one kind of item at one confidence."""
 
-import math
 from typing import Literal
 
 import numpy as np
@@ -22,11 +21,6 @@ class Scaling(Block):
     offset: float
     size: float  # Of the largest item fitted on
     groups: int  # Independent units fitted on
-
-    @property
-    def groups_needed(self) -> int:
-        """With n groups, even their largest error is passed by a new one with a chance of 1 / (n + 1)."""
-        return math.ceil(round(self.confidence / (1 - self.confidence), 9))
 
     def raw_bounds(self, estimate: np.ndarray, half_widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return bounds(estimate, half_widths, self.raw_scale)

@@ -19,7 +19,7 @@ Then open results/report.html. Commit again, and `dvc metrics diff` shows what l
 
 def run(arguments: argparse.Namespace) -> int:
     data = {task: getattr(arguments, task) for task in TASKS if getattr(arguments, task)}
-    preset = arguments.preset or ("paper" if data else "demo")
+    preset = arguments.preset or ("best" if data else "demo")
     create_project(arguments.folder, render_params(preset, data, arguments.overrides))
     print(_NEXT_STEPS.format(folder=shlex.quote(str(arguments.folder)), preset=preset))
     return 0

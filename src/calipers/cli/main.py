@@ -1,12 +1,11 @@
 """Parse the arguments. Each command's module is imported only when it runs, so --help is quick."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from calipers.errors import InputError
+from calipers.errors import exit_status
 
 _DATA_HELP = "%s, as a folder or a CSV of image,mask,group"
 
@@ -26,8 +25,9 @@ def _parser() -> argparse.ArgumentParser:
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument(
         "--preset",
-        choices=("paper", "demo"),
-        help="paper: the published sizes, the default with data. demo: minutes on a laptop, the default without",
+        choices=("best", "paper", "demo"),
+        help="best: fitted to your data and hardware, the default with data. paper: the published methods, for a GPU. "
+        "demo: minutes on phantoms, the default without data",
     )
     init.add_argument("--tumour", type=Path, metavar="DATA", help=_DATA_HELP % "FLAIR scans with tumour masks")
     init.add_argument("--cells", type=Path, metavar="DATA", help=_DATA_HELP % "micrographs with nucleus masks")
@@ -42,22 +42,41 @@ def _parser() -> argparse.ArgumentParser:
         help="change a setting, as in tumour.training.epochs=5",
     )
 
+    check = commands.add_parser(
+        "check",
+        help="list what a data folder holds, and every problem",
+        description="Read every case as the pipeline would. The exit status is 1 if there is any problem.",
+    )
+    check.add_argument("data", type=Path, metavar="DATA", help="a folder, or a CSV of image,mask,group")
+    check.add_argument("--task", required=True, choices=("tumour", "cells", "lesions"))
+    check.add_argument(
+        "--sequences", nargs="+", default=["flair"], choices=("flair", "t1", "t1ce", "t2"), help="for tumours"
+    )
+
     predict = commands.add_parser(
         "predict", help="measure scans or micrographs", description="Measure scans or micrographs with a trained model."
     )
     predict.add_argument("model", type=Path, metavar="MODEL", help="a model folder, such as models/tumour")
     predict.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="files or folders")
     predict.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the results go")
-    predict.add_argument("--confidence", type=float, help="one that the model is calibrated at, such as 0.9")
+    predict.add_argument("--confidence", type=float, help="of the intervals, such as 0.8; the model's own by default")
+    predict.add_argument(
+        "--missed-share", type=float, metavar="SHARE", help="of a tumour, that its outer mask may miss on average"
+    )
+
+    calibrate = commands.add_parser(
+        "calibrate",
+        help="make a model's intervals hold at your site",
+        description="Fit a model's intervals to your own cases, without retraining. 90% needs 9 independent cases.",
+    )
+    calibrate.add_argument("model", type=Path, metavar="MODEL")
+    calibrate.add_argument(
+        "data", type=Path, metavar="DATA", help="a folder or a CSV of cases with masks, or a CSV of image,truth"
+    )
+    calibrate.add_argument("--out", type=Path, required=True, metavar="MODEL2", help="the new model folder")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    try:
-        return int(import_module(f"calipers.cli.{arguments.command}").run(arguments))
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-    except OSError as error:
-        print(f"error: {error}; check the path, its permissions and the free space", file=sys.stderr)
-    return 1
+    return exit_status(lambda: import_module(f"calipers.cli.{arguments.command}").run(arguments))

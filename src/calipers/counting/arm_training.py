@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -29,24 +30,31 @@ class _Cache:
 
 
 def train_arm(
-    backbone: UNet, train: Planes, validation: Planes, row: ArmRow, augmented_share: float, seed: int
+    backbone: UNet,
+    train: Planes,
+    validation: Planes,
+    row: ArmRow,
+    augmented_share: float,
+    seed: int,
+    checkpoint: Path | None = None,
 ) -> tuple[IntervalArm, list[dict[str, float]]]:
     backbone.eval()
     torch.manual_seed(seed)
     arm = place(IntervalArm(backbone.design, row))
     objective = _Objective(arm, _cache(backbone, train), _cache(backbone, validation), train, augmented_share)
-    return arm, fit(arm, objective, row, seed)
+    return arm, fit(arm, objective, row, seed, checkpoint)
 
 
 def _cache(backbone: UNet, planes: Planes) -> _Cache:
-    images, labels = (array.reshape(-1, *array.shape[2:]) for array in (planes.images, planes.labels))
-    features, anchors = [], []
-    for batch in batch_slices(images.shape):
-        reading = read_backbone(backbone, images[batch], labels[batch] != IGNORED)
+    versions, rows = np.arange(planes.versions).repeat(planes.size), np.tile(planes.rows, planes.versions)
+    features, anchors, counts = [], [], []
+    for batch in batch_slices((len(rows), *planes.images.shape[2:])):
+        images, labels = (array[versions[batch], rows[batch]] for array in (planes.images, planes.labels))
+        reading = read_backbone(backbone, images, labels != IGNORED)
         features.append(reading.features)
         anchors.append(reading.anchors)
-    counts = torch.tensor([count_labels(plane) for plane in labels], dtype=torch.float32, device=device())
-    return _Cache(torch.cat(features), torch.cat(anchors), counts)
+        counts += [count_labels(plane) for plane in labels]
+    return _Cache(torch.cat(features), torch.cat(anchors), torch.tensor(counts, dtype=torch.float32, device=device()))
 
 
 class _Objective:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from calipers.counting.readouts import read_count
+from calipers.counting.readouts import read_counts
 from calipers.networks.hardware import autocast, device
 from calipers.networks.heads import activate
 from calipers.networks.sampling import Draw
@@ -34,7 +34,7 @@ def read_backbone(network: UNet, planes: np.ndarray, scored: np.ndarray) -> Read
     features = torch.cat([F.avg_pool2d(level.float(), level.shape[-1] // cells) for level in levels], dim=1)
     maps = {output: activate(output, values).cpu().numpy() * scored[:, None] for output, values in raw.items()}
     anchors = [
-        [np.mean([read_count(output, head, None) for head in values[index]]) for output, values in maps.items()]
+        [np.mean([read_counts(output, head, None) for head in values[index]]) for output, values in maps.items()]
         for index in range(len(planes))
     ]
     return Reading(maps, features.bfloat16(), torch.tensor(anchors, dtype=torch.float32, device=device()))

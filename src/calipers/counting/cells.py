@@ -1,11 +1,12 @@
 """Count the cells of a tile, or of a whole image of any size."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from calipers.counting.counter import Counter, Sampled, Tally
+from calipers.counting.peaks import PEAKED
 from calipers.counting.readouts import locate, within
 from calipers.imaging.tiling import pad_to, tile_windows
 from calipers.settings.data import STRIDE
@@ -16,39 +17,62 @@ from calipers.settings.networks import Output
 BLOCK, MARGIN = 1024, 64
 
 
-def _padded(image: np.ndarray, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+@dataclass(frozen=True)
+class CellCount:
+    tally: Tally
+    points: np.ndarray  # (K, 2): rows and columns of the objects in the mean map
+    uncertainty: np.ndarray  # (H, W), from 0 to 255
+
+
+def _padded(counter: Counter, image: np.ndarray, *shape: int) -> tuple[np.ndarray, np.ndarray]:
     """A batch of one, and where in it the image lies."""
+    height, width = shape if counter.needs_padding else image.shape[1:]
     return pad_to(image, height, width)[None], pad_to(np.ones(image.shape[1:], bool), height, width)[None]
 
 
 def sample_tile(counter: Counter, tile: np.ndarray) -> Sampled:
     """A small tile is padded. The arm's correction is for a full one, so the tile gets only its share."""
     size = counter.recipe.prepare.size
-    sampled = next(counter.sample(*_padded(tile, size, size)))
-    return replace(sampled, correction=sampled.correction * tile[0].size / size**2)
+    sampled = next(counter.sample(*_padded(counter, tile, size, size)))
+    return replace(sampled, correction=sampled.correction * _filled(counter, tile))
 
 
-def count_image(counter: Counter, image: np.ndarray) -> tuple[Tally, np.ndarray]:
-    """The count of an image (3, H, W), and the rows and columns of the objects in the mean map."""
+def _filled(counter: Counter, tile: np.ndarray) -> float:
+    return tile[0].size / counter.recipe.prepare.size**2
+
+
+def count_image(counter: Counter, image: np.ndarray) -> CellCount:
+    """Of an image (3, H, W)."""
     size = counter.recipe.prepare.size
     if max(image.shape[1:]) <= size:
         sampled = sample_tile(counter, image)
-        return counter.tally_plane(sampled), _objects(counter, sampled)
-    counts, objects = [], []
+        uncertainty = _uncertainty(sampled)[: image.shape[1], : image.shape[2]]
+        return CellCount(counter.tally_plane(sampled), _objects(counter, sampled), uncertainty)
+    counts, objects, uncertainty = [], [], np.empty(image.shape[1:], np.uint8)
     for block in tile_windows(image.shape, BLOCK):
         top, left = (max(side.start - MARGIN, 0) for side in block)
         seen = image[:, top : block[0].stop + MARGIN, left : block[1].stop + MARGIN]
         height, width = (math.ceil(side / STRIDE) * STRIDE for side in seen.shape[1:])
-        sampled = next(counter.sample_backbone(*_padded(seen, height, width)))
+        sampled = next(counter.sample_backbone(*_padded(counter, seen, height, width)))
         core = (slice(block[0].start - top, block[0].stop - top), slice(block[1].start - left, block[1].stop - left))
         counts.append(counter.counts(sampled, core))
         objects.append(within(_objects(counter, sampled), core) + np.array([top, left]))
-    return counter.tally(np.sum(counts, axis=0), *_arm_totals(counter, image)), np.concatenate(objects)
+        uncertainty[block] = _uncertainty(sampled)[core]
+    tally = counter.tally(np.sum(counts, axis=0), *_arm_totals(counter, image))
+    return CellCount(tally, np.concatenate(objects), uncertainty)
+
+
+def _uncertainty(sampled: Sampled) -> np.ndarray:
+    """4 p (1 - p) of the mask; or, where there is none, the samples' sd of the distance, up to a pixel."""
+    if "segmentation" in sampled.maps:
+        probability = sampled.maps["segmentation"].mean(0)
+        return (255 * 4 * probability * (1 - probability)).astype(np.uint8)
+    return (255 * next(iter(sampled.maps.values())).std(0).clip(max=1)).astype(np.uint8)
 
 
 def _objects(counter: Counter, sampled: Sampled) -> np.ndarray:
-    output: Output = "distance" if "distance" in counter.readouts else "segmentation"
-    return locate(output, sampled.maps[output].mean(0), counter.recipe.suppression)
+    output: Output = next((output for output in counter.readouts if output in PEAKED), "segmentation")
+    return locate(output, sampled.maps[output].mean(0), counter.recipe.suppression)[0]
 
 
 def _arm_totals(counter: Counter, image: np.ndarray) -> tuple[float, np.ndarray | None]:
@@ -59,7 +83,7 @@ def _arm_totals(counter: Counter, image: np.ndarray) -> tuple[float, np.ndarray 
     correction, half_widths = 0.0, np.zeros((len(counter.confidences), 2))
     for window in tile_windows(image.shape, size):
         tile = image[:, *window]
-        sampled, filled = sample_tile(counter, tile), tile[0].size / size**2
+        sampled = sample_tile(counter, tile)
         correction += sampled.correction
-        half_widths += filled * np.asarray(sampled.half_widths)
+        half_widths += _filled(counter, tile) * np.asarray(sampled.half_widths)
     return correction, half_widths

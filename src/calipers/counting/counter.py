@@ -7,11 +7,14 @@ import numpy as np
 import torch
 
 from calipers.bundles.trained import Trained
+from calipers.calibration.held_out import Reading
 from calipers.calibration.raw import percentile_half_widths
+from calipers.calibration.scaling import Extent
+from calipers.calibration.spreads import count_doubt
 from calipers.counting.backbone import read_backbone
-from calipers.counting.readouts import read_count
+from calipers.counting.readouts import read_counts
 from calipers.imaging.tiling import Window
-from calipers.networks.sampling import Draw, batch_slices, make_draws, sample_maps
+from calipers.networks.sampling import FLIPS, Draw, batch_slices, sample_maps
 from calipers.settings.methods import Recipe
 from calipers.settings.networks import Output
 
@@ -42,9 +45,15 @@ class Counter:
         self.readouts = trained.design.unet.outputs if trained.arm else (method.readout,)
         self.thresholds = THRESHOLDS if method.sampler == "thresholds" else (0.5,)
         if method.sampler == "draws" and not trained.arm:
-            self._draws = make_draws(trained.members, recipe.draws, recipe.seed)
+            self._draws = trained.draws(recipe)
         else:
-            self._draws = [Draw(member, {}) for member in trained.members]
+            flips = FLIPS[: 1 if trained.arm else recipe.flips]
+            self._draws = [Draw(member, {}, flip) for member in trained.members for flip in flips]
+
+    @property
+    def needs_padding(self) -> bool:
+        """The light decoder takes an image of any size as it is."""
+        return self.trained.design.unet.decoder == "full" or self.trained.arm is not None
 
     def sample(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
         """Each of planes (N, C, H, W) in turn. Its maps are 0 where `scored` (N, H, W) is false."""
@@ -71,12 +80,11 @@ class Counter:
 
     def counts(self, sampled: Sampled, core: Window | None = None) -> np.ndarray:
         """A count for each sample."""
-        return np.array(
+        return np.concatenate(
             [
-                read_count(output, values, self.recipe.suppression, threshold, core)
+                read_counts(output, values, self.recipe.suppression, self.thresholds, core)
                 for output in self.readouts
                 for values in sampled.maps[output]
-                for threshold in self.thresholds
             ]
         )
 
@@ -88,6 +96,12 @@ class Counter:
             # 100% for now: calibration fits the percentage.
             return Tally(estimate, np.full((1, 2), estimate))
         return Tally(estimate, percentile_half_widths(counts, self.recipe.confidence)[None])
+
+    def reading(self, tally: Tally, extent: Extent, size: int = 1, confidence: float | None = None) -> Reading:
+        """`size` is an image's pixels. The half-widths are those at `confidence`, or at the recipe's own."""
+        half_widths = tally.half_widths[self.confidences.index(confidence or self.recipe.confidence)]
+        spread, doubt = count_doubt(tally.estimate, half_widths, max(size / self.recipe.prepare.size**2, 1))
+        return Reading(tally.estimate, half_widths, spread, doubt, extent, size)
 
     def tally_plane(self, sampled: Sampled) -> Tally:
         return self.tally(self.counts(sampled), sampled.correction, sampled.half_widths)

@@ -22,7 +22,7 @@ def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | No
     """Nothing is counted where `ignored`, on the scan's grid, is true."""
     indices = sliced.indices
     planes = sliced.planes(indices)
-    scored = np.ones(planes[:, 0].shape, bool) if ignored is None else ~sliced.labels_to_planes(ignored[indices])
+    scored = np.ones(planes[:, 0].shape, bool) if ignored is None else ~sliced.labels_to_grid(ignored)[indices]
     slices, masks, means, variances, corrections, half_widths = [], [], [], [], [], []
     for sampled in counter.sample(planes, scored):
         probabilities = sampled.maps["segmentation"]
@@ -41,5 +41,7 @@ def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | No
     whole = counter.tally(
         counts, per_section * sum(corrections), per_section * np.sum(half_widths, axis=0) if half_widths else None
     )
-    probability, epistemic = (sliced.to_scan(torch.from_numpy(np.stack(maps)), indices) for maps in (means, variances))
+    moments = np.zeros((2, *volumes.shape[1:]), np.float32)
+    moments[:, indices] = means, variances
+    probability, epistemic = map(sliced.to_scan, torch.from_numpy(moments))
     return LesionCount(slices, whole, Maps(sliced.scan, probability, epistemic))

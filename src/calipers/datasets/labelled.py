@@ -2,24 +2,25 @@
 
 import numpy as np
 
-from calipers.datasets.layouts import Case
+from calipers.datasets.cases import Case
+from calipers.datasets.sequences import read_sequences
 from calipers.errors import InputError
 from calipers.imaging.instances import IGNORED
 from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
-from calipers.imaging.scans import Scan, read_scan, read_scan_labels
+from calipers.imaging.scans import Scan, read_scan_labels
 
 OTHER_PATHOLOGY = 2
 
 
 def read_tumour_case(case: Case) -> tuple[Scan, np.ndarray]:
     """The scan, and the whole tumour: any label above 0."""
-    scan = read_scan(case.image)
+    scan = read_sequences(case.image, case.sequences)
     return scan, read_scan_labels(case.mask, scan) > 0
 
 
 def read_lesion_case(case: Case) -> tuple[Scan, np.ndarray]:
     """The scan, and labels that are 1 in a lesion and IGNORED in other pathology."""
-    scan = read_scan(case.image)
+    scan = read_sequences(case.image, case.sequences)
     labels = read_scan_labels(case.mask, scan)
     if labels.max() > OTHER_PATHOLOGY and not np.isin(labels, (0, 255)).all():
         raise InputError(f"{case.mask}: has labels above 2; use 1 for lesions and 2 for regions to ignore")

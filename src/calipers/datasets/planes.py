@@ -1,14 +1,16 @@
 """Cut a case into the planes that networks train on: slices of a scan, or tiles of a micrograph."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 
 import numpy as np
+from skimage.segmentation import expand_labels
 
+from calipers.datasets.cases import Case
 from calipers.datasets.labelled import read_cell_case, read_lesion_case, read_tumour_case
-from calipers.datasets.layouts import Case
-from calipers.imaging.instances import IGNORED, label_objects
+from calipers.imaging.files import digest
+from calipers.imaging.instances import IGNORED, are_dots, label_objects, objects_in
 from calipers.imaging.tiling import full_tile_windows, pad_to
+from calipers.imaging.traits import micrograph_traits, scan_traits
 from calipers.settings.data import Slices, Tiles
 from calipers.settings.tasks import TaskName
 
@@ -17,13 +19,10 @@ from calipers.settings.tasks import TaskName
 class CasePlanes:
     images: np.ndarray  # (N, C, H, W) uint8
     labels: np.ndarray  # (N, H, W) int16
-    indices: np.ndarray  # Of the slices in the scan, or the tiles in the image
-    image_digest: str  # Of the decoded pixels, so the same for a copy in another format
+    indices: np.ndarray  # Of the slices in the scan, view after view, or the tiles in the image
+    image_digest: str
     truth_digest: str
-
-
-def _digest(*arrays: np.ndarray) -> str:
-    return sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:32]
+    traits: dict[str, float]
 
 
 def slice_quotas(cases: int, total: int | None, rng: np.random.Generator) -> list[int | None]:
@@ -46,15 +45,17 @@ def cut_slices(case: Case, task: TaskName, settings: Slices, quota: int | None, 
 
     scan, truth = read_tumour_case(case) if task == "tumour" else read_lesion_case(case)
     sliced = slice_scan(scan, settings, whole_head=False)
-    indices = sample_slices(sliced.indices, settings.per_volume, quota, rng)
     # Lesions get their numbers before the resize, which could join or part them.
-    labels = truth[indices] if task == "tumour" else np.stack([label_objects(plane) for plane in truth[indices]])
+    grid = sliced.labels_to_grid(truth if task == "tumour" else np.stack([label_objects(plane) for plane in truth]))
+    share = quota and max(quota // len(settings.axes), 1)
+    picks = {axis: sample_slices(sliced.occupied(axis), settings.per_volume, share, rng) for axis in settings.axes}
     return CasePlanes(
-        sliced.planes(indices),
-        sliced.labels_to_planes(labels.astype(np.int16)),
-        indices,
-        _digest(scan.voxels),
-        _digest(truth, scan.affine_mm),
+        np.concatenate([sliced.planes(indices, axis) for axis, indices in picks.items()]),
+        np.concatenate([np.moveaxis(grid, axis, 0)[indices] for axis, indices in picks.items()]).astype(np.int16),
+        np.concatenate([indices + axis * settings.size for axis, indices in picks.items()]),
+        digest(scan.voxels),
+        digest(truth, scan.affine_mm, *(other.voxels for other in scan.companions)),
+        scan_traits(scan, sliced.levels),
     )
 
 
@@ -62,10 +63,14 @@ def cut_tiles(case: Case, settings: Tiles) -> CasePlanes:
     image, labels = read_cell_case(case)
     size = settings.size
     windows = full_tile_windows(labels.shape, size)
+    tiles = [objects_in(labels, window) for window in windows]
+    if are_dots(labels):
+        tiles = [expand_labels(tile, settings.dot_radius) for tile in tiles]
     return CasePlanes(
         np.stack([pad_to(image[:, *window], size, size) for window in windows]),
-        np.stack([pad_to(label_objects(labels[window]), size, size, IGNORED) for window in windows]).astype(np.int16),
+        np.stack([pad_to(tile, size, size, IGNORED) for tile in tiles]).astype(np.int16),
         np.arange(len(windows)),
-        _digest(image),
-        _digest(labels),
+        digest(image),
+        digest(labels),
+        micrograph_traits(image),
     )

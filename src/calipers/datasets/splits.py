@@ -9,6 +9,7 @@ from calipers.errors import InputError
 from calipers.settings.data import Split
 
 PARTS = ("train", "validation", "test")
+NO_FOLD = -1
 
 
 def join_duplicates(groups: pd.Series, digests: pd.Series) -> pd.Series:
@@ -30,6 +31,31 @@ def split_planes(planes: pd.DataFrame, settings: Split) -> pd.DataFrame:
 
 def patients_on_both_sides(planes: pd.DataFrame) -> int:
     return int((planes.groupby("group")["split"].nunique() > 1).sum())
+
+
+def calibration_units(planes: pd.DataFrame, settings: Split) -> pd.Series:
+    """The patient; or the image, where a split file puts a patient on both sides."""
+    by_image = settings.file is not None and patients_on_both_sides(planes) > 0
+    return join_duplicates(planes["case"], planes["image_digest"]) if by_image else planes["group"]
+
+
+def assign_folds(planes: pd.DataFrame, settings: Split) -> pd.Series:
+    """The fold that holds each plane's `unit` out, or NO_FOLD. Only an ensemble takes in the validation part."""
+    from sklearn.model_selection import KFold
+
+    folds = pd.Series(NO_FOLD, planes.index)
+    if not settings.cross_fits:
+        return folds
+    pooled = planes["split"].isin(PARTS[:2] if settings.ensemble else PARTS[:1])
+    units = planes.loc[pooled, "unit"].drop_duplicates().sort_values()
+    if len(units) < 2:
+        raise InputError(
+            "the data: one training patient can't be parted into folds; add patients, or set split.folds to 0"
+        )
+    splitter = KFold(min(settings.folds, len(units)), shuffle=True, random_state=settings.seed)
+    for fold, (_, held_out) in enumerate(splitter.split(units)):
+        folds[pooled & planes["unit"].isin(units.iloc[held_out])] = fold
+    return folds
 
 
 def _at_random(units: list[object], settings: Split) -> dict[object, str]:

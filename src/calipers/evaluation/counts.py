@@ -1,83 +1,81 @@
-"""Count the cells or lesions of labelled cases, by plane and on the whole."""
+"""Count the cells or lesions of a labelled case, by plane and on the whole."""
 
-import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from calipers.calibration.scaling import Extent
 from calipers.counting.cells import count_image, sample_tile
-from calipers.counting.counter import Counter
+from calipers.counting.counter import Counter, Tally
 from calipers.counting.lesions import count_lesions
+from calipers.counting.peaks import candidate_counts
 from calipers.counting.readouts import component_centres
+from calipers.datasets.cases import Case
 from calipers.datasets.labelled import read_cell_case, read_lesion_case
-from calipers.datasets.layouts import Case
-from calipers.evaluation.items import Measured, item_rows
-from calipers.imaging.instances import IGNORED, count_labels, label_objects
+from calipers.evaluation.items import Measured, Row, case_columns, item_row
+from calipers.imaging.files import digest
+from calipers.imaging.instances import IGNORED, count_labels, objects_in
+from calipers.imaging.pictures import cell_previews, scan_previews
 from calipers.imaging.slicing import slice_scan
 from calipers.imaging.tiling import full_tile_windows
+from calipers.imaging.traits import micrograph_traits, scan_traits
 from calipers.metrics.detection import lesion_detection
-from calipers.settings.data import Slices
-
-log = logging.getLogger(__name__)
 
 
-def labelled_tiles(image: np.ndarray, labels: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, int]]:
+def _labelled_tiles(image: np.ndarray, labels: np.ndarray, counter: Counter) -> Iterator[tuple[np.ndarray, int]]:
     """Each full tile, with the number of objects that reach into it."""
-    for window in full_tile_windows(labels.shape, size):
-        yield image[:, *window], count_labels(label_objects(labels[window]))
+    for window in full_tile_windows(labels.shape, counter.recipe.prepare.size):
+        yield image[:, *window], count_labels(objects_in(labels, window))
 
 
-def measure_cells(cases: Sequence[Case], counters: Mapping[str, Counter], tile_size: int) -> Measured:
-    measured = Measured()
-    for number, case in enumerate(cases, start=1):
-        image, labels = read_cell_case(case)
-        tiles = list(labelled_tiles(image, labels, tile_size))
-        for name, counter in counters.items():
-            for index, (tile, truth) in enumerate(tiles):
-                tally = counter.tally_plane(sample_tile(counter, tile))
-                measured.items += item_rows(
-                    name,
-                    case,
-                    "plane",
-                    truth,
-                    tally.estimate,
-                    counter.confidences,
-                    tally.half_widths,
-                    index=index,
-                    size=tile_size**2,
-                )
-            whole, _ = count_image(counter, image)
-            measured.items += item_rows(
-                name,
-                case,
-                "whole",
-                count_labels(labels),
-                whole.estimate,
-                counter.confidences,
-                whole.half_widths,
-                size=labels.size,
-            )
-        log.info("image %d/%d", number, len(cases))
-    return measured
+def candidate_errors(case: Case, counter: Counter) -> np.ndarray:
+    """The absolute error under each candidate rule for peaks, summed over the case's tiles."""
+    output = counter.recipe.method.readout
+    errors = [
+        np.abs(candidate_counts(output, sample_tile(counter, tile).maps[output], counter.thresholds) - truth)
+        for tile, truth in _labelled_tiles(*read_cell_case(case), counter)
+    ]
+    return np.sum(errors, axis=0)
 
 
-def measure_lesions(cases: Sequence[Case], counters: Mapping[str, Counter], settings: Slices) -> Measured:
-    measured = Measured()
-    for number, case in enumerate(cases, start=1):
-        scan, labels = read_lesion_case(case)
-        sliced, lesions, ignored = slice_scan(scan, settings), labels > 0, labels == IGNORED
-        truths = {int(index): len(component_centres(lesions[index])) for index in sliced.indices}
-        whole_truth = len(component_centres(lesions))
-        for name, counter in counters.items():
-            found = count_lesions(counter, sliced, ignored)
-            for (index, truth), tally in zip(truths.items(), found.slices, strict=True):
-                measured.items += item_rows(
-                    name, case, "plane", truth, tally.estimate, counter.confidences, tally.half_widths, index=index
-                )
-            detection = lesion_detection(found.maps.mask & ~ignored, lesions)
-            rows = item_rows(
-                name, case, "whole", whole_truth, found.whole.estimate, counter.confidences, found.whole.half_widths
-            )
-            measured.items += [row | detection for row in rows]
-        log.info("scan %d/%d", number, len(cases))
-    return measured
+def _rows(
+    name: str, counter: Counter, tally: Tally, extent: Extent, truth: int, index: int = 0, size: int = 1
+) -> list[Row]:
+    return [
+        item_row(name, level, counter.reading(tally, extent, size, level), truth, index)
+        for level in counter.confidences
+    ]
+
+
+def measure_cells(case: Case, counters: Mapping[str, Counter], pictured: str) -> Measured:
+    image, labels = read_cell_case(case)
+    rows, previews = [], {}
+    for name, counter in counters.items():
+        whole = count_image(counter, image)
+        for index, (tile, truth) in enumerate(_labelled_tiles(image, labels, counter)):
+            tally = whole.tally if tile.shape == image.shape else counter.tally_plane(sample_tile(counter, tile))
+            rows += _rows(name, counter, tally, "plane", truth, index, tile[0].size)
+        rows += _rows(name, counter, whole.tally, "whole", count_labels(labels), size=labels.size)
+        if name == pictured:
+            previews[case.name] = cell_previews(image, whole.points, whole.uncertainty)
+    shared = case_columns(case, micrograph_traits(image), digest(image))
+    return Measured([row | shared for row in rows], previews)
+
+
+def measure_lesions(case: Case, counters: Mapping[str, Counter], pictured: str) -> Measured:
+    scan, labels = read_lesion_case(case)
+    sliced = slice_scan(scan, next(iter(counters.values())).recipe.slices)
+    lesions, ignored = labels > 0, labels == IGNORED
+    truths = {int(index): len(component_centres(lesions[index])) for index in sliced.indices}
+    whole_truth = len(component_centres(lesions))
+    rows, previews = [], {}
+    for name, counter in counters.items():
+        found = count_lesions(counter, sliced, ignored)
+        for (index, truth), tally in zip(truths.items(), found.slices, strict=True):
+            rows += _rows(name, counter, tally, "plane", truth, index)
+        detection = lesion_detection(found.maps.mask & ~ignored, lesions)
+        rows += [row | detection for row in _rows(name, counter, found.whole, "whole", whole_truth)]
+        if name == pictured:
+            previews[case.name] = scan_previews(sliced, found.maps, truth=lesions)
+    shared = case_columns(case, scan_traits(scan, sliced.levels), digest(scan.voxels))
+    return Measured([row | shared for row in rows], previews)

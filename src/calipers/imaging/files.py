@@ -1,9 +1,20 @@
-"""File endings, and the names of cases."""
+"""File endings, and what identifies a case."""
 
+from hashlib import sha256
 from pathlib import Path
+
+import numpy as np
 
 SCAN_ENDINGS = (".nii.gz", ".nii")
 MICROGRAPH_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+
+
+def digest(*arrays: np.ndarray) -> str:
+    """Of decoded pixels, so the same for a copy in another format."""
+    hashed = sha256()
+    for array in arrays:
+        hashed.update(np.ascontiguousarray(array).data)
+    return hashed.hexdigest()[:32]
 
 
 def case_name(path: Path) -> str:

@@ -18,3 +18,14 @@ def label_objects(values: np.ndarray) -> np.ndarray:
 def count_labels(labels: np.ndarray) -> int:
     """An object that a warp has torn in two keeps its label, and so counts once."""
     return len(np.unique(labels[labels > 0]))
+
+
+def objects_in(labels: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
+    """A tile's own objects. Each piece that its edges cut from an object is one."""
+    return labels if labels[window].shape == labels.shape else label_objects(labels[window])
+
+
+def are_dots(labels: np.ndarray) -> bool:
+    """Whether objects are marked by a pixel each, and not by their outlines."""
+    areas = np.unique(labels[labels > 0], return_counts=True)[1]
+    return len(areas) > 0 and bool(np.mean(areas == 1) >= 0.9)

@@ -8,6 +8,7 @@ from calipers.imaging.scans import Scan
 # z-scores from -4 to 8 fill the range 0 to 255: lesions lie in the bright tail.
 _LOWEST_Z, _HIGHEST_Z = -4, 8
 LEVELS_PER_SD = 255 / (_HIGHEST_Z - _LOWEST_Z)
+MEDIAN_LEVEL = -_LOWEST_Z * LEVELS_PER_SD
 
 
 def above_background(scan: Scan) -> np.ndarray:

@@ -8,6 +8,8 @@ import numpy as np
 
 from calipers.imaging.scans import Scan
 
+MAP_NAMES = ("mask", "probability", "aleatoric", "epistemic")
+
 
 @dataclass(frozen=True)
 class Maps:
@@ -32,7 +34,5 @@ class Maps:
 
     def images(self) -> dict[str, nib.Nifti1Image]:
         """On the grid and affine of the scan's file."""
-        maps = {name: getattr(self, name) for name in ("probability", "aleatoric", "epistemic")}
-        return {
-            name: self.scan.on_own_grid(values) for name, values in {"mask": self.mask.astype(np.uint8), **maps}.items()
-        }
+        maps = {name: getattr(self, name) for name in MAP_NAMES} | {"mask": self.mask.astype(np.uint8)}
+        return {name: self.scan.on_own_grid(values) for name, values in maps.items()}

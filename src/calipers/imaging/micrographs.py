@@ -1,16 +1,42 @@
 """Micrographs as RGB bytes, and their masks as instance labels."""
 
+import math
+import struct
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import tifffile
 from PIL import Image, ImageOps
 
 from calipers.errors import InputError
+from calipers.imaging.files import MICROGRAPH_ENDINGS, files_under
 from calipers.imaging.instances import label_objects
 
+MOST_PIXELS = 400_000_000
+_PILLOW_LIMIT = Lock()
 _BIT_DEPTHS = (8, 10, 12, 14, 16, 32)
-_UNREADABLE = (OSError, ValueError, RuntimeError, SyntaxError, Image.DecompressionBombError)
+_UNREADABLE = (OSError, ValueError, RuntimeError, SyntaxError, LookupError, EOFError, struct.error)
+
+
+def _require_within_limit(path: Path, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise InputError(f"{path}: is {width} x {height}, past the limit of {MOST_PIXELS:,} pixels; cut it into parts")
+
+
+def _open_unlimited(path: Path) -> Image.Image:
+    """Reads the header alone. Pillow's own limit is a global, and below the size of a slide's region."""
+    with _PILLOW_LIMIT:
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return Image.open(path)
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
+
+
+def _channels(tiff: tifffile.TiffFile) -> int:
+    series = tiff.series[0]
+    return math.prod(size for axis, size in zip(series.axes, series.shape, strict=True) if axis not in "YX")
 
 
 def _decode(path: Path, apply_palette: bool) -> np.ndarray:
@@ -18,13 +44,15 @@ def _decode(path: Path, apply_palette: bool) -> np.ndarray:
     try:
         if path.suffix.lower() in (".tif", ".tiff"):
             with tifffile.TiffFile(path) as tiff:
-                if len(tiff.series) != 1 or set(tiff.series[0].axes) - set("YXSC"):
+                if len(tiff.series) != 1 or set(tiff.series[0].axes) - set("YXSC") or _channels(tiff) > 4:
                     raise stack
+                _require_within_limit(path, tiff.series[0].sizes["width"], tiff.series[0].sizes["height"])
                 pixels, page = tiff.asarray(), tiff.pages.first
                 if apply_palette and page.photometric == tifffile.PHOTOMETRIC.PALETTE:
                     return np.asarray(page.colormap).T[pixels]
                 return pixels
-        with Image.open(path) as image:
+        with _open_unlimited(path) as image:
+            _require_within_limit(path, *image.size)
             if getattr(image, "n_frames", 1) > 1 and image.format != "MPO":
                 raise stack
             upright = ImageOps.exif_transpose(image)
@@ -60,12 +88,32 @@ def read_micrograph(source: Path | np.ndarray) -> np.ndarray:
 
 
 def read_micrograph_labels(path: Path) -> np.ndarray:
-    """(H, W) instance labels. An object is a connected patch of one value or colour, other than black."""
-    if path.suffix.lower() in (".jpg", ".jpeg"):
-        raise InputError(f"{path}: JPEG compression changes a mask's labels; save it as PNG or TIFF")
-    channels = np.rint(_colour_channels(_decode(path, False), str(path))).astype(np.int64)
-    labels = label_objects(channels @ (1 << 16 * np.arange(channels.shape[2])))
+    """(H, W) instance labels. An object is a connected patch of one value other than black, or a file of a folder."""
+    if path.is_dir():
+        return _from_object_files(path)
+    labels = label_objects(_mask_values(path))
     specks = np.count_nonzero(np.bincount(labels[labels > 0])[1:] <= 2)
     if specks > 2 * label_objects(labels > 0).max():
         raise InputError(f"{path}: has soft edges, whose shades would count as objects; save it without smoothing")
+    return labels
+
+
+def _mask_values(path: Path) -> np.ndarray:
+    """One number for each value or colour."""
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        raise InputError(f"{path}: JPEG compression changes a mask's labels; save it as PNG or TIFF")
+    channels = np.rint(_colour_channels(_decode(path, False), str(path))).astype(np.int64)
+    return channels @ (1 << 16 * np.arange(channels.shape[2]))
+
+
+def _from_object_files(folder: Path) -> np.ndarray:
+    labels = None
+    for number, path in enumerate(files_under(folder, MICROGRAPH_ENDINGS), start=1):
+        inside = _mask_values(path) > 0
+        labels = np.zeros(inside.shape, np.int32) if labels is None else labels
+        if inside.shape != labels.shape:
+            raise InputError(f"{path}: not the size of the masks beside it; save each at the image's size")
+        labels[inside] = number
+    if labels is None:
+        raise InputError(f"{folder}: holds no masks; add a file for each object, or one blank mask")
     return labels

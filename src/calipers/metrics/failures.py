@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+# A mask below the first should be flagged for review, and one above the second should not.
+POOR_DICE, GOOD_DICE = 0.7, 0.8
+
 
 def expected_dice(probability: np.ndarray, mask: np.ndarray) -> float:
     """2 sum(p x mask) / (sum(p) + sum(mask)): about the Dice to expect if the probabilities are true."""

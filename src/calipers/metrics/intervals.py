@@ -31,12 +31,20 @@ def estimate_figures(estimate: np.ndarray, truth: np.ndarray, bootstrap: GroupBo
 
 
 def interval_figures(
-    kind: str, lower: np.ndarray, upper: np.ndarray, truth: np.ndarray, confidence: float, bootstrap: GroupBootstrap
+    kind: str,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    truth: np.ndarray,
+    confidence: float,
+    bootstrap: GroupBootstrap,
+    two_sided: bool = True,
 ) -> dict[str, float]:
-    """Coverage with its count; width and score too, unless the interval is open above."""
+    """Coverage with its count; the width, unless the interval is open above; the score, if it has two sides."""
     covered = (lower <= truth) & (truth <= upper)
     figures = {f"covered_{kind}": int(covered.sum()), **bootstrap.summarise_share(f"coverage_{kind}", covered)}
     if np.isfinite(upper).all():
         figures |= bootstrap.summarise(f"width_{kind}", bootstrap.mean(upper - lower))
-        figures |= bootstrap.summarise(f"score_{kind}", bootstrap.mean(interval_score(lower, upper, truth, confidence)))
+        if two_sided:
+            scores = interval_score(lower, upper, truth, confidence)
+            figures |= bootstrap.summarise(f"score_{kind}", bootstrap.mean(scores))
     return figures

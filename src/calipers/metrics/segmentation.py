@@ -8,7 +8,7 @@ from calipers.metrics.reliability import brier_score, calibration_error
 from calipers.metrics.resampling import GroupBootstrap
 
 # The sign that makes a higher score mean more trust.
-FAILURE_SCORES = {"mean_uncertainty": -1, "pairwise_dice": 1, "expected_dice": 1}
+FAILURE_SCORES = {"mean_uncertainty": -1, "pairwise_dice": 1, "expected_dice": 1, "doubt": -1}
 _SUMS = ("voxels", "probability", "truth", "squared_error")
 
 

@@ -2,122 +2,132 @@
 
 import os
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
-import nibabel as nib
 import numpy as np
 import pandas as pd
-from nibabel.spatialimages import SpatialImage
 
 from calipers.bundles.model import Card, load_model
 from calipers.bundles.trained import Trained
-from calipers.calibration.scaling import Extent
-from calipers.counting.cells import count_image
-from calipers.counting.counter import Counter
-from calipers.counting.lesions import count_lesions
+from calipers.calibration.conformal import groups_needed
+from calipers.calibration.held_out import Reading
+from calipers.calibration.outer import outer_mask
+from calipers.calibration.scaling import Scaling
 from calipers.counting.readouts import component_centres
 from calipers.errors import InputError
-from calipers.imaging.micrographs import read_micrograph
-from calipers.imaging.scans import read_scan
-from calipers.imaging.slicing import SlicedScan, slice_scan
-from calipers.models.overlays import cell_overlay, lesion_overlay
+from calipers.imaging.pictures import cell_overlay, cell_previews, lesion_overlay, scan_previews
+from calipers.models.observer import Observer, SeenMicrograph, SeenScan, Source
 from calipers.models.result import Result
-from calipers.networks.sampling import Draw, make_draws
-from calipers.segmentation.segment import segment
-
-Source = str | os.PathLike[str] | SpatialImage | np.ndarray
-UNITS = {"tumour": "mL", "cells": "cells", "lesions": "lesions"}
+from calipers.settings.tasks import UNITS
 
 
 class Model:
-    def __init__(self, card: Card, trained: Trained) -> None:
-        self.card, self.trained = card, trained
+    def __init__(self, card: Card, trained: Trained, fingerprint: str) -> None:
+        self.card, self.trained, self.fingerprint = card, trained, fingerprint
+        self.observer = Observer(card, trained)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
         return cls(*load_model(Path(folder)))
 
-    @property
-    def confidences(self) -> list[float]:
-        """Those that the model was calibrated at."""
-        return sorted({scaling.confidence for scaling in self.card.calibration})
-
     def check_confidence(self, confidence: float | None) -> float:
-        if confidence is None:
-            return self.card.prediction.confidence
-        if confidence not in self.confidences:
+        """The model's own, if none is asked for."""
+        if conformal := self.card.conformal:
+            conformal.require(confidence := conformal.confidence if confidence is None else confidence)
+            return confidence
+        levels = sorted({scaling.confidence for scaling in self.card.calibration})
+        if confidence is not None and confidence not in levels:
             raise InputError(
-                f"confidence {confidence:g}: this model is calibrated at {', '.join(map(str, self.confidences))}; "
-                f"use that, or change {self.card.task}.prediction.confidence and rerun the pipeline"
+                f"confidence {confidence:g}: this model is calibrated at {', '.join(map(str, levels))} alone; "
+                "use that, or run `calipers calibrate`, after which any level will do"
             )
-        return confidence
+        return confidence or self.card.prediction.confidence
 
-    def predict(self, source: Source, confidence: float | None = None) -> Result:
-        """Measure a file, a nibabel image or an array.
+    def outer_threshold(self, missed_share: float | None) -> float | None:
+        """The probability above which a voxel is in the outer mask. None for a model that makes none."""
+        if self.card.conformal and (outer := self.card.conformal.outer):
+            return outer.threshold(outer.share if missed_share is None else missed_share)
+        if missed_share is not None:
+            raise InputError("missed share: this model makes no outer mask; use a tumour model calibrated on masks")
+        return None
+
+    def predict(self, source: Source, confidence: float | None = None, missed_share: float | None = None) -> Result:
+        """Measure a file, a nibabel image or an array; or a list of them, one for each of the model's sequences.
 
         An array is a micrograph (H, W) or (H, W, 3), or a scan (x, y, z) with voxels of 1 mm in RAS order.
+        `missed_share` is how much of a tumour its outer mask may miss, on average.
         """
-        confidence = self.check_confidence(confidence)
-        given = source if isinstance(source, SpatialImage | np.ndarray) else Path(source)
-        if self.card.task == "cells":
-            if isinstance(given, SpatialImage):
-                raise InputError("the image: is a scan, but this model counts cells; give a micrograph")
-            return self._count_cells(read_micrograph(given), confidence)
-        image = nib.Nifti1Image(given.astype(np.float32), np.eye(4)) if isinstance(given, np.ndarray) else given
-        sliced = slice_scan(read_scan(image), self.card.prediction.slices)
-        measure = self._measure_tumour if self.card.task == "tumour" else self._count_lesions
-        result = measure(sliced, confidence)
-        if isinstance(given, np.ndarray):
-            doubt = "An array has no geometry, so voxels of 1 mm were assumed."
-            return replace(result, reason=f"{doubt} {result.reason}".strip())
-        return result
-
-    @cached_property
-    def _draws(self) -> list[Draw]:
-        return make_draws(self.trained.members, self.card.prediction.draws, self.card.prediction.seed)
-
-    @cached_property
-    def _counter(self) -> Counter:
-        return Counter(self.trained, self.card.prediction)
-
-    def _measure_tumour(self, sliced: SlicedScan, confidence: float) -> Result:
-        found = segment(sliced, self._draws)
-        result = self._calibrated(found.volume_ml, found.half_widths_ml(confidence), confidence)
-        return replace(result, maps=found.images())
-
-    def _count_lesions(self, sliced: SlicedScan, confidence: float) -> Result:
-        found = count_lesions(self._counter, sliced)
-        half_widths = found.whole.half_widths[self._counter.confidences.index(confidence)]
-        centres, affine = component_centres(found.maps.mask), sliced.scan.affine_mm
-        return replace(
-            self._calibrated(found.whole.estimate, half_widths, confidence),
-            maps=found.maps.images(),
-            objects=pd.DataFrame(centres @ affine[:, :3].T + affine[:, 3], columns=["x_mm", "y_mm", "z_mm"]),
-            overlay=lesion_overlay(sliced, found.maps.mask),
+        confidence, threshold = self.check_confidence(confidence), self.outer_threshold(missed_share)
+        seen = self.observer.observe(source, None if self.card.conformal else confidence)
+        reading, conformal = seen.reading, self.card.conformal
+        breaches = self._breaches(seen, confidence)
+        reasons = [*breaches, *["The interval can't be relied on."] * bool(breaches)]
+        reasons.append(conformal.doubt_reason(reading) if conformal else "")
+        result = Result(
+            reading.estimate,
+            *self.interval(reading, confidence),
+            UNITS[self.card.task],
+            confidence,
+            " ".join(reasons).strip(),
+            reliable=not breaches,
+            doubt=reading.doubt,
         )
+        if isinstance(seen, SeenMicrograph):
+            return _with_cells(result, seen)
+        return _with_tumour(result, seen, threshold) if self.card.task == "tumour" else _with_lesions(result, seen)
 
-    def _count_cells(self, image: np.ndarray, confidence: float) -> Result:
-        tally, points = count_image(self._counter, image)
-        half_widths = tally.half_widths[self._counter.confidences.index(confidence)]
-        extent: Extent = "plane" if max(image.shape[1:]) <= self.card.prediction.prepare.size else "whole"
-        return replace(
-            self._calibrated(tally.estimate, half_widths, confidence, extent, size=image[0].size),
-            objects=pd.DataFrame(points[:, ::-1], columns=["x", "y"]),
-            overlay=cell_overlay(image, points),
+    def interval(self, reading: Reading, confidence: float) -> tuple[float, float]:
+        if self.card.conformal:
+            return self.card.conformal.interval(reading, confidence)
+        scaling = self._scaling(reading, confidence)
+        lower, upper = scaling.affine_bounds(
+            np.asarray(reading.estimate), reading.half_widths, np.asarray(reading.size)
         )
+        return float(lower), float(upper)
 
-    def _calibrated(
-        self, estimate: float, half_widths: np.ndarray, confidence: float, extent: Extent = "whole", size: int = 1
-    ) -> Result:
-        scaling = next(s for s in self.card.calibration if (s.extent, s.confidence) == (extent, confidence))
-        lower, upper = scaling.affine_bounds(np.asarray(estimate), half_widths, np.asarray(size))
-        reasons = []
-        if self.card.provenance.data == "phantom":
-            reasons.append("The model was trained on phantoms, not on real images.")
-        if scaling.groups < scaling.groups_needed:
-            reasons.append(
-                f"The interval can't be relied on: {confidence:.0%} needs {scaling.groups_needed} independent "
-                f"calibration cases, and the model had {scaling.groups}."
-            )
-        return Result(estimate, float(lower), float(upper), UNITS[self.card.task], confidence, " ".join(reasons))
+    def _scaling(self, reading: Reading, confidence: float) -> Scaling:
+        return next(s for s in self.card.calibration if (s.extent, s.confidence) == (reading.extent, confidence))
+
+    def _breaches(self, seen: SeenScan | SeenMicrograph, confidence: float) -> list[str]:
+        """Each reason why the interval's promise doesn't reach this case."""
+        found, conformal = [], self.card.conformal
+        if isinstance(seen, SeenScan) and (doubt := seen.sliced.scan.geometry_doubt):
+            found.append(f"The scan's geometry is doubtful: {doubt}.")
+        if conformal:
+            found.append(conformal.input_reason(seen.traits))
+            if not conformal.independent:
+                found.append("The model was calibrated on slices of the patients that it was trained on.")
+        elif (groups := self._scaling(seen.reading, confidence).groups) < (needed := groups_needed(confidence)):
+            found.append(f"{confidence:.0%} needs {needed} independent calibration cases, and the model had {groups}.")
+        if self.card.provenance.data == "phantom" and not self.card.provenance.recalibrated_on:
+            found.append("The model was trained on phantoms, not on real images.")
+        return [reason for reason in found if reason]
+
+
+def _with_cells(result: Result, seen: SeenMicrograph) -> Result:
+    points = seen.found.points
+    return replace(
+        result,
+        objects=pd.DataFrame(points[:, ::-1], columns=["x", "y"]),
+        overlay=cell_overlay(seen.pixels, points),
+        previews=cell_previews(seen.pixels, points, seen.found.uncertainty),
+    )
+
+
+def _with_tumour(result: Result, seen: SeenScan, threshold: float | None) -> Result:
+    maps, outer = seen.maps.images(), None
+    if threshold is not None:
+        outer = outer_mask(seen.maps.probability, seen.sliced.head, threshold)
+        maps["outer"] = seen.sliced.scan.on_own_grid(outer.astype(np.uint8))
+    return replace(result, maps=maps, previews=scan_previews(seen.sliced, seen.maps, outer))
+
+
+def _with_lesions(result: Result, seen: SeenScan) -> Result:
+    centres, affine = component_centres(seen.maps.mask), seen.sliced.scan.affine_mm
+    return replace(
+        result,
+        maps=seen.maps.images(),
+        objects=pd.DataFrame(centres @ affine[:, :3].T + affine[:, 3], columns=["x_mm", "y_mm", "z_mm"]),
+        overlay=lesion_overlay(seen.sliced, seen.maps.mask),
+        previews=scan_previews(seen.sliced, seen.maps),
+    )

@@ -9,7 +9,7 @@ DENSITY_PIXELS = 100
 # The raw distance output is in units of this many pixels.
 DISTANCE_PIXELS = 4
 # Objects are rare, and a squared output has no gradient at 0.
-_INITIAL_BIAS = {"segmentation": -3.0, "density": 0.3, "distance": 0.0}
+_INITIAL_BIAS = {"segmentation": -3.0, "density": 0.3, "distance": 0.0, "centre": -3.0}
 
 
 class Heads(nn.Module):
@@ -27,8 +27,8 @@ class Heads(nn.Module):
 
 
 def activate(output: Output, raw: Tensor) -> Tensor:
-    """A probability, objects for each pixel, or a distance in pixels."""
-    if output == "segmentation":
+    """A probability, a nearness to an object's centre from 0 to 1, objects for each pixel, or a distance in pixels."""
+    if output in ("segmentation", "centre"):
         return raw.sigmoid()
     if output == "density":
         return raw.square() / DENSITY_PIXELS

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import torch
 from torch import Tensor
@@ -14,6 +15,7 @@ from calipers.settings.networks import Output
 
 # Batches of about this many pixels keep the activations in the processor's cache.
 _BATCH_PIXELS = {"cpu": 2**17, "cuda": 2**21}
+FLIPS = ((), (3,), (2,), (2, 3))
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Draw:
 
     network: UNet
     weights: dict[Stochastic, Tensor]
+    flip: tuple[int, ...] = ()  # The axes along which it sees the planes reversed
+    fold: int = 0
 
     def apply(self) -> None:
         for layer in _random_layers(self.network):
@@ -33,13 +37,14 @@ def _random_layers(network: UNet) -> list[Stochastic]:
 
 
 @torch.no_grad()
-def make_draws(members: Sequence[UNet], count: int, seed: int) -> list[Draw]:
-    """`count` draws shared among the members, or one for each member if nothing in them is random."""
+def make_draws(members: Sequence[UNet], count: int, seed: int, flips: int = 1, fold: int = 0) -> list[Draw]:
+    """`count` draws shared among the members and the flips, or one for each pair if nothing is random."""
     generator = torch.Generator().manual_seed(seed)
-    count = max(count, len(members)) if _random_layers(members[0]) else len(members)
-    networks = [members[index * len(members) // count] for index in range(count)]
+    pairs = list(product(members, FLIPS[:flips]))
+    count = max(count, len(pairs)) if _random_layers(members[0]) else len(pairs)
     return [
-        Draw(network, {layer: layer.sample(generator) for layer in _random_layers(network)}) for network in networks
+        Draw(network, {layer: layer.sample(generator) for layer in _random_layers(network)}, flip, fold)
+        for network, flip in (pairs[index * len(pairs) // count] for index in range(count))
     ]
 
 
@@ -58,7 +63,7 @@ def sample_maps(draws: Sequence[Draw], planes: Tensor) -> Iterator[dict[Output, 
         network = draw.network
         draw.apply()
         with autocast():
-            if network is not encoded_by or network.design.bayesian == "all":
-                skips, encoded_by = network.encode(planes), network
+            if (network, draw.flip) != encoded_by or network.design.bayesian == "all":
+                skips, encoded_by = network.encode(planes.flip(draw.flip)), (network, draw.flip)
             raw = network.heads(network.decode(skips)[-1])
-        yield {output: activate(output, values) for output, values in raw.items()}
+        yield {output: activate(output, values).flip(draw.flip) for output, values in raw.items()}

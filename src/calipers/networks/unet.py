@@ -63,6 +63,27 @@ class _Up(nn.Module):
         return self.block(torch.cat([upsampled, self.drop_skip(skip)], dim=1))
 
 
+class _LightUp(nn.Module):
+    """A quarter of the work of `_Up`: narrow, upsample, add the skip, convolve once. Takes sides of any length."""
+
+    def __init__(self, level: int, design: Architecture) -> None:
+        super().__init__()
+        width, below = _width(level, design), _width(level + 1, design)
+        self.drop_below = _dropout(below, design.dropout if level >= design.levels - 2 else 0)
+        self.narrow = nn.Conv2d(below, width, 1)
+        self.unit = _unit(width, width, design, design.bayesian == "all" or (design.bayesian != "none" and level > 0))
+        self.gate = CBAM(width) if level == design.levels - 1 and design.attention == "central" else nn.Identity()
+
+    def forward(self, below: Tensor, skip: Tensor) -> Tensor:
+        upsampled = F.interpolate(self.narrow(self.drop_below(below)), scale_factor=2)
+        return self.gate(self.unit(skip + upsampled[..., : skip.shape[2], : skip.shape[3]]))
+
+
+def _width(level: int, design: Architecture) -> int:
+    """The light design stops doubling after three levels."""
+    return design.filters * 2 ** (min(level, 3) if design.decoder == "light" else level)
+
+
 def _dropout(channels: int, rate: float) -> nn.Module:
     return ChannelDropout(channels, rate) if rate else nn.Identity()
 
@@ -71,7 +92,7 @@ class UNet(nn.Module):
     def __init__(self, channels: int, design: Architecture) -> None:
         super().__init__()
         self.channels, self.design = channels, design
-        widths = [channels] + [design.filters * 2**level for level in range(design.levels + 1)]
+        widths = [channels] + [_width(level, design) for level in range(design.levels + 1)]
         attending = {"none": 0, "bottleneck": 1, "central": 2}[design.attention]
         self.encoder = nn.ModuleList(
             _block(
@@ -79,7 +100,8 @@ class UNet(nn.Module):
             )
             for level in range(design.levels + 1)
         )
-        self.decoder = nn.ModuleList(_Up(level, design) for level in reversed(range(design.levels)))
+        up = _LightUp if design.decoder == "light" else _Up
+        self.decoder = nn.ModuleList(up(level, design) for level in reversed(range(design.levels)))
         self.heads = Heads(design.filters, design.outputs, design.heads)
 
     def encode(self, planes: Tensor) -> list[Tensor]:
@@ -87,7 +109,7 @@ class UNet(nn.Module):
         x = (planes.float() / 64 - 2).contiguous(memory_format=torch.channels_last)
         skips: list[Tensor] = []
         for block in self.encoder:
-            skips.append(block(F.max_pool2d(skips[-1], 2) if skips else x))
+            skips.append(block(F.max_pool2d(skips[-1], 2, ceil_mode=True) if skips else x))
         return skips
 
     def decode(self, skips: list[Tensor]) -> list[Tensor]:

@@ -4,9 +4,10 @@ tasks: [tumour, cells, lesions]  # To turn one off, take it out and empty its ne
 seed: 0  # Of augmentation, training and the draws
 threads: 8  # The most that one stage uses
 
-# Tumour volume from FLAIR scans, with the Bayesian Attention U-Net.
+# Tumour volume from FLAIR scans, with a Bayesian Attention U-Net.
 tumour:
   data: null  # A folder, a CSV of image,mask,group, or null for phantoms
+  sequences: [flair]  # Any of flair, t1, t1ce and t2, found by their file names
   phantoms:
     patients: 30
     size: 96  # Voxels across a slice
@@ -15,6 +16,9 @@ tumour:
     field_mm: 240  # Millimetres across a plane, centred on the head
     per_volume: 100  # Sample from this many central slices of a scan; null for all
     total: 2000  # Slices over all the scans; null for all. Evaluation uses every slice
+    views: axial  # Or all: coronal and sagittal planes too, whose predictions are averaged
+    neighbours: []  # The planes this many steps to either side are extra channels, as [1, 2, 4]
+    mirror: false  # The plane's left-right counterpart is an extra channel
   split:
     file: null  # A CSV of case,split, in place of the shares below
     by: patient  # Or slice, as the paper does, which leaks patients into the test part
@@ -22,24 +26,30 @@ tumour:
     validation: 0.1
     test: 0.2
     seed: 0  # Of the split and of the sample of slices
+    folds: 3  # Each is held out from one network, to calibrate on. With 0, the validation part calibrates
+    ensemble: false  # True: the folds take in the validation part, and their networks are the model
   augment:
-    copies: 8  # Augmented versions of each training plane
+    copies: 8  # Augmented versions of each training plane, made beforehand with imgaug
     share: 0.8  # How often training picks an augmented version over the original
   training:  # Shared by the networks; a row overrides any of these
     filters: 32  # At the first level; doubled at each of the others
     levels: 4  # Poolings, 2 to 4
+    decoder: full  # Or light: one convolution a level, and about three times as fast
     norm: group  # Or batch
     attention: bottleneck  # Where CBAM is: none, bottleneck or central
     bayesian: decoder  # Where Flipout is: none, decoder or all
     initial_spread: 0.1  # The posterior's first sd, as a share of the weights' own
     dropout: 0  # Rate of channel dropout in the central levels
     members: 1  # More than one is a deep ensemble
-    epochs: 15
+    epochs: 15  # How much to train
+    epoch_steps: null  # Batches in an epoch; null for one pass over the planes
     batch: 32
     crop: null  # Train on random squares of this side; null for whole planes
+    jitter: 0  # Strength of the augmentation of each batch as it is drawn; 1 is usual
+    object_share: 0  # Of a batch, that is drawn from the planes that hold a tumour
     learning_rate: 0.001
     spread_learning_rate: 0.03  # For the posterior's sd, which is learned on a log scale
-    schedule: plateau  # Falls tenfold on a plateau and keeps the best epoch; or linear, down to 0
+    schedule: plateau  # Falls tenfold on a plateau and keeps the best epoch; or linear, to 0; or one_cycle, with a warm-up
     patience: 10  # Epochs of a plateau
     dice_weight: 0  # Of a soft Dice term beside the cross-entropy
     kl_weight: 0.1  # The paper's beta_0; 1 is the exact variational bound
@@ -56,7 +66,9 @@ tumour:
   prediction:
     default: bayesian  # The method saved in models/tumour
     confidence: 0.9
-    draws: 20  # T
+    draws: 20  # T; in an ensemble of folds, for each fold
+    flips: 1  # The draws are shared among 1, 2 or 4 mirror images
+    missed_share: 0.1  # Of a tumour, that its outer mask may miss on average
   studies:  # Of the default method; remove one to skip it
     posterior: {}  # How far the weights' spread moved in training
     draws:  # On the validation part
@@ -71,7 +83,7 @@ tumour:
         brightness: [25, 50, 75]  # Levels of 255 taken away; contrast falls by 0.2 for each 50
       slice_step: 1
 
-# Cell counts from micrographs: the eight cell rows of the counting paper's Table 1.
+# Cell counts from micrographs. The paper preset has the eight cell rows of the counting paper's Table 1.
 cells:
   data: null  # A folder, a CSV of image,mask,group, or null for phantoms
   phantoms:
@@ -79,27 +91,33 @@ cells:
     size: 512  # Pixels across an image
   prepare:
     size: 256  # Pixels across a tile; a multiple of 16
+    dot_radius: 5  # Where a mask has one pixel for each object, training sees discs of this radius
   split:
     file: null  # A CSV of case,split, in place of the shares below
     train: 0.7
     validation: 0.1
     test: 0.2
     seed: 0
+    folds: 3
+    ensemble: false
   augment:
     copies: 32
     share: 0.8
   training:  # Takes every key of tumour.training
     filters: 32
     levels: 4
+    decoder: full
     norm: batch
-    epochs: 200
+    epochs: 200  # How much to train
+    epoch_steps: null
     batch: 8
     crop: null
+    jitter: 0
     learning_rate: 0.001
     schedule: plateau
     patience: 20
     dice_weight: 0
-  networks:  # outputs: segmentation, distance or density. heads: the M of M-heads
+  networks:  # outputs: segmentation, distance, centre or density. heads: the M of M-heads
     segmentation: {outputs: [segmentation], dropout: 0.5}
     distance: {outputs: [distance], dropout: 0.5}
     multitask: {outputs: [segmentation, density], heads: 4}
@@ -123,6 +141,7 @@ cells:
     default: proposed  # The method saved in models/cells
     confidence: 0.9
     draws: 20
+    flips: 1
     methods:  # sampler: none, thresholds, heads or draws. interval: percentiles, percentage or arm
       thresholds: {network: segmentation, sampler: thresholds, readout: segmentation}
       segmentation_heads: {network: multitask, sampler: heads, readout: segmentation}
@@ -133,7 +152,7 @@ cells:
       quality_driven: {network: quality_driven, interval: arm}
       proposed: {network: proposed, interval: arm}
 
-# Lesion counts from FLAIR scans: the two lesion rows of that table. The keys are those above.
+# Lesion counts from FLAIR scans, with the two lesion rows of that table in the paper preset. The keys are those above.
 lesions:
   data: null  # A folder, a CSV of image,mask,group, or null for phantoms
   phantoms:
@@ -144,22 +163,29 @@ lesions:
     field_mm: 240
     per_volume: null
     total: null
+    neighbours: []
   split:
     file: null
     train: 0.8
     validation: 0.1
     test: 0.1
     seed: 0
+    folds: 3
+    ensemble: false
   augment:
     copies: 4
     share: 0.8
   training:
     filters: 32
     levels: 4
+    decoder: full
     norm: batch
-    epochs: 50
+    epochs: 50  # How much to train
+    epoch_steps: null
     batch: 16
     crop: null
+    jitter: 0
+    object_share: 0
     learning_rate: 0.001
     schedule: plateau
     patience: 10
@@ -185,6 +211,7 @@ lesions:
     default: proposed
     confidence: 0.9
     draws: 20
+    flips: 1
     methods:
       segmentation_heads: {network: segmentation, sampler: heads, readout: segmentation}
       proposed: {network: proposed, interval: arm}

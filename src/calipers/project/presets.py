@@ -1,6 +1,9 @@
 """Build a params.yaml: the defaults, then a preset, then the user's own settings."""
 
+import shutil
+import subprocess
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -9,7 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
 
 from calipers.errors import InputError
-from calipers.settings.params import STAGE_ROWS, TASKS, parse_params, require_inputs
+from calipers.settings.params import STAGE_ROWS, TASKS, Params, parse_params, require_inputs
 from calipers.settings.tasks import TaskName
 
 _HERE = Path(__file__).parent
@@ -29,26 +32,39 @@ def round_trip_yaml() -> YAML:
 def render_params(preset: str, data: Mapping[TaskName, Path], overrides: Sequence[str]) -> str:
     """The checked text of params.yaml. With any `data`, the tasks that have none are turned off."""
     yaml = round_trip_yaml()
-    values = yaml.load(_HERE / "defaults.yaml")
-    for key, value in (yaml.load(_HERE / "presets" / f"{preset}.yaml") or {}).items():
-        _assign(values, key, value)
+    chosen = dict(yaml.load(_HERE / "presets" / f"{preset}.yaml") or {})
     if data:
-        _assign(values, "tasks", [task for task in TASKS if task in data])
-    for task, path in data.items():
-        _assign(values, f"{task}.data", str(path))
-    for override in overrides:
-        _assign(values, *_parse(override, yaml))
-    for task in TASKS:
-        if isinstance(values["tasks"], list) and task not in values["tasks"]:
-            values[task] = {rows: {} for rows in STAGE_ROWS[task]}
-    params = parse_params(YAML(typ="safe").load(_dump(values, yaml)), "the settings")
+        chosen["tasks"] = [task for task in TASKS if task in data]
+    chosen |= {f"{task}.data": str(path) for task, path in data.items()}
+    own = [_parse(override, yaml) for override in overrides]
+    values, params = _overlay(yaml, [*chosen.items(), *own])
     require_inputs(params)
+    if preset == "best":
+        values, params = _overlay(yaml, [*chosen.items(), *_planned(params), *own])
     # The user gave paths from where they stand; the stages will run in the project folder.
     for task in params.tasks:
         for key, given in (("data", params.task(task).data), ("split.file", params.task(task).split.file)):
             if given is not None:
                 _assign(values, f"{task}.{key}", str(given.resolve()))
     return _dump(values, yaml)
+
+
+def _overlay(yaml: YAML, settings: Sequence[tuple[str, Any]]) -> tuple[CommentedMap, Params]:
+    values = yaml.load(_HERE / "defaults.yaml")
+    for key, value in settings:
+        _assign(values, key, deepcopy(value))
+    for task in TASKS:
+        if isinstance(values["tasks"], list) and task not in values["tasks"]:
+            values[task] = {rows: {} for rows in STAGE_ROWS[task]} | ({"sequences": []} if task == "tumour" else {})
+    return values, parse_params(YAML(typ="safe").load(_dump(values, yaml)), "the settings")
+
+
+def _planned(params: Params) -> list[tuple[str, Any]]:
+    from calipers.project.planning import plan  # Brings in the image readers
+
+    has_gpu = shutil.which("nvidia-smi") and subprocess.run("nvidia-smi", capture_output=True).returncode == 0
+    plans = {task: plan(task, params.task(task), bool(has_gpu)) for task in params.tasks}
+    return [(f"{task}.{key}", value) for task, settings in plans.items() for key, value in settings.items()]
 
 
 def _dump(values: CommentedMap, yaml: YAML) -> str:

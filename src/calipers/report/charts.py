@@ -15,6 +15,7 @@ LADDER_LABELS = {
     "brightness": "Brightness: levels taken away",
 }
 _SCORE_LABELS = {
+    "doubt": "Review score",
     "mean_uncertainty": "Mean uncertainty",
     "pairwise_dice": "Agreement of draws",
     "expected_dice": "Expected Dice",
@@ -37,16 +38,16 @@ def intervals(methods: Mapping[str, pd.DataFrame], unit: str, items: str) -> Fig
     """Each test item's truth within its calibrated interval, in order of the truth."""
     figure, panels = _grid(len(methods))
     ceiling = 1.05 * max(
-        rows.replace(np.inf, 0)[["truth", "upper_affine"]].to_numpy().max() for rows in methods.values()
+        rows.replace(np.inf, 0)[["truth", "upper_conformal"]].to_numpy().max() for rows in methods.values()
     )
     for panel, (name, rows) in zip(panels, methods.items(), strict=True):
-        held = rows["truth"].between(rows["lower_affine"], rows["upper_affine"])
-        upper, size = rows["upper_affine"].clip(upper=ceiling), 16 if len(rows) < 100 else 4
+        held = rows["truth"].between(rows["lower_conformal"], rows["upper_conformal"])
+        upper, size = rows["upper_conformal"].clip(upper=ceiling), 16 if len(rows) < 100 else 4
         panel.bar(
             rows["position"],
-            upper - rows["lower_affine"],
+            upper - rows["lower_conformal"],
             0.8 if len(rows) < 100 else 1,
-            rows["lower_affine"],
+            rows["lower_conformal"],
             color="#a6cee3",
             label="Interval",
         )

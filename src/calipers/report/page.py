@@ -4,21 +4,35 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
 
-from calipers.report.tables import Table
+from calipers.atomic import replacing
+from calipers.report.tables import Table, percent
+
+if TYPE_CHECKING:  # `predict` writes a page too, and shouldn't wait for matplotlib
+    from matplotlib.figure import Figure
+
+    from calipers.report.cases import Cases
 
 
 @dataclass(frozen=True)
 class Picture:
     name: str
     caption: str
-    figure: Figure
+    figure: "Figure"
 
 
-Part = str | Table | Picture
+@dataclass(frozen=True)
+class Quotation:
+    """Text to be copied."""
+
+    caption: str
+    quoted: str
+
+
+Part: TypeAlias = "str | Table | Picture | Quotation | Cases"
 
 
 @dataclass(frozen=True)
@@ -37,5 +51,11 @@ def write_page(sections: Sequence[Section], page: Path, figures: Path) -> None:
         picture.figure.savefig(path, dpi=100)
         return base64.b64encode(path.read_bytes()).decode()
 
-    environment = Environment(loader=PackageLoader("calipers.report", ""), autoescape=True)
-    page.write_text(environment.get_template("page.html").render(sections=sections, embed=embed), encoding="utf-8")
+    render("pipeline.html", page, sections=sections, embed=embed)
+
+
+def render(template: str, page: Path, **values: Any) -> None:
+    environment = Environment(loader=PackageLoader("calipers.report"), autoescape=True, trim_blocks=True)
+    environment.filters["percent"] = percent
+    with replacing(page) as partial:
+        environment.get_template(template).stream(**values).dump(str(partial), "utf-8", "replace")

@@ -13,6 +13,11 @@ class Table:
     rows: Sequence[Sequence[str]]
 
 
+def percent(share: float) -> str:
+    """90%, or 87.5%: a confidence is never rounded up."""
+    return f"{100 * share:g}%"
+
+
 def _cell(figures: Figures, key: str, digits: int) -> str:
     """A figure, with its confidence interval on a second line, and with its count if it is a coverage."""
     if key not in figures:
@@ -41,16 +46,38 @@ def table(
     return Table(caption, [first, *columns], rows)
 
 
-INTERVALS = {
+PAPER_INTERVALS = {
+    "Raw coverage": ("coverage_raw", 2),
+    "Raw width": ("width_raw", 1),
+    "Affine coverage": ("coverage_affine", 2),
+    "Affine width": ("width_affine", 1),
+    "Affine score": ("score_affine", 1),
+}
+CONFORMAL = {
     "Mean estimate": ("mean_estimate", 2),
     "MAE": ("mae", 2),
     "Its sd": ("mae_sd", 2),
     "Correlation": ("correlation", 2),
-    "Raw coverage": ("coverage_raw", 2),
-    "Raw width": ("width_raw", 1),
-    "Calibrated coverage": ("coverage_affine", 2),
-    "Calibrated width": ("width_affine", 1),
-    "Interval score": ("score_affine", 1),
+    "Coverage": ("coverage_conformal", 2),
+    "Width": ("width_conformal", 1),
+    "Median width / truth": ("relative_width_conformal", 2),
+    "Interval score": ("score_conformal", 1),
+}
+STRATA = {
+    "Items": ("items", 0),
+    "MAE": ("mae", 2),
+    "Coverage": ("coverage_conformal", 2),
+    "Width": ("width_conformal", 1),
+}
+REVIEW = {
+    "Flagged": ("flagged", 0),
+    "Dice under 0.7": ("poor", 0),
+    "Poor and flagged": ("poor_flagged", 0),
+    "Dice over 0.8": ("good", 0),
+    "Good but flagged": ("good_flagged", 0),
+    "Outer mask may miss": ("outer_missed_allowed", 3),
+    "It missed": ("outer_missed", 3),
+    "Its volume, mL": ("outer_volume", 1),
 }
 DETECTION = {"Recall": ("lesion_recall", 2), "Precision": ("lesion_precision", 2), "F1": ("lesion_f1", 2)}
 OVERLAP = {
@@ -75,7 +102,12 @@ QUALITY = {
     "Null Dice": ("qu_null_dice", 3),
     "Null score": ("qu_null_score", 3),
 }
-_SCORES = {"mean uncertainty": "mean_uncertainty", "agreement": "pairwise_dice", "expected Dice": "expected_dice"}
+_SCORES = {
+    "review score": "doubt",
+    "mean uncertainty": "mean_uncertainty",
+    "agreement": "pairwise_dice",
+    "expected Dice": "expected_dice",
+}
 FAILURES = {f"Spearman, {label}": (f"spearman_{key}", 2) for label, key in _SCORES.items()} | {
     f"AURC, {label}": (f"aurc_{key}", 3)
     for label, key in (_SCORES | {"perfect": "oracle", "no ranking": "chance"}).items()

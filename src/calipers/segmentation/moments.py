@@ -1,6 +1,6 @@
 """Running moments of the draws' probabilities, so that the draws themselves are never kept."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -26,3 +26,12 @@ def moments(probabilities: Iterable[Tensor]) -> Moments:
         masks.append((probability > 0.5).flatten())
     stacked = torch.stack(masks).float()
     return Moments(mean, squares / len(masks), (stacked @ stacked.T).double())
+
+
+def pool(parts: Sequence[Moments]) -> Moments:
+    """Over equal sets of draws, by the law of total variance."""
+    if len(parts) == 1:
+        return parts[0]
+    mean = torch.stack([part.mean for part in parts]).mean(0)
+    variance = torch.stack([part.variance + (part.mean - mean).square() for part in parts]).mean(0)
+    return Moments(mean, variance, torch.stack([part.overlaps for part in parts]).mean(0))

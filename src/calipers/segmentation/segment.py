@@ -2,41 +2,67 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import torch
 
+from calipers.calibration.held_out import Reading
 from calipers.calibration.raw import percentile_half_widths
 from calipers.imaging.maps import Maps
 from calipers.imaging.slicing import SlicedScan
+from calipers.networks.hardware import device
 from calipers.networks.sampling import Draw, batch_slices, sample_maps
-from calipers.segmentation.moments import moments
+from calipers.segmentation.doubt import Doubt, doubt_of
+from calipers.segmentation.moments import Moments, moments, pool
 
 
 @dataclass(frozen=True)
 class Segmentation(Maps):
-    overlaps_ml: np.ndarray  # (T, T): the volume that two draws' masks share
+    overlaps_ml: np.ndarray  # (T, T): the volume that two draws' masks share, as a mean over views and folds
+    doubt: Doubt
 
     @property
     def volume_ml(self) -> float:
         return int(np.count_nonzero(self.mask)) * self.scan.voxel_ml
 
-    def half_widths_ml(self, confidence: float) -> np.ndarray:
-        """The raw spread of the draws' volumes."""
-        return percentile_half_widths(np.diag(self.overlaps_ml), confidence)
+    def reading(self, confidence: float) -> Reading:
+        """Its half-widths are the raw spread of the draws' volumes."""
+        half_widths = percentile_half_widths(np.diag(self.overlaps_ml), confidence)
+        return Reading(self.volume_ml, half_widths, self.doubt.spread_ml, 1 - self.doubt.expected_dice)
 
 
 def segment(sliced: SlicedScan, draws: Sequence[Draw], indices: np.ndarray | None = None) -> Segmentation:
-    """Segment the slices `indices`, or every slice that holds any of the head."""
-    indices = sliced.indices if indices is None else indices
-    planes = torch.from_numpy(sliced.planes(indices))
-    batches = [
-        moments(maps["segmentation"][:, 0] for maps in sample_maps(draws, planes[batch]))
-        for batch in batch_slices(planes.shape)
-    ]
+    """Segment the axial slices `indices`, or every plane that holds any of the head.
+
+    Calibration sees each case through one fold's network. So the doubt is worked out for each fold alone, and then
+    averaged: it means the same for the ensemble as it did there.
+    """
+    folds, doubts = [], []
+    for _, grouped in groupby(draws, key=lambda draw: draw.fold):
+        own = list(grouped)
+        views = [_view(sliced, own, axis, indices) for axis in sliced.settings.axes]
+        folds.append(pool(views))
+        doubts.append(doubt_of(folds[-1], sliced.pixel_ml))
+    whole = pool(folds)
     return Segmentation(
         sliced.scan,
-        sliced.to_scan(torch.cat([batch.mean for batch in batches]), indices),
-        sliced.to_scan(torch.cat([batch.variance for batch in batches]), indices),
-        torch.stack([batch.overlaps for batch in batches]).sum(0).cpu().numpy() * sliced.pixel_ml,
+        sliced.to_scan(whole.mean),
+        sliced.to_scan(whole.variance),
+        whole.overlaps.cpu().numpy() * sliced.pixel_ml,
+        Doubt(*np.mean(doubts, axis=0).tolist()),
     )
+
+
+def _view(sliced: SlicedScan, draws: Sequence[Draw], axis: int, indices: np.ndarray | None) -> Moments:
+    """Shaped as the grid."""
+    indices = sliced.occupied(axis) if indices is None else indices
+    mean, variance = torch.zeros(2, *sliced.grid.shape[1:], device=device())
+    overlaps = []
+    for batch in batch_slices(mean.movedim(axis, 0)[: len(indices)].shape):
+        planes = torch.from_numpy(sliced.planes(indices[batch], axis))
+        found = moments(maps["segmentation"][:, 0] for maps in sample_maps(draws, planes))
+        mean.movedim(axis, 0)[indices[batch]] = found.mean
+        variance.movedim(axis, 0)[indices[batch]] = found.variance
+        overlaps.append(found.overlaps)
+    return Moments(mean, variance, torch.stack(overlaps).sum(0))

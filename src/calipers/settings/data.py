@@ -9,6 +9,7 @@ from calipers.settings.base import Block, Share
 
 # A plane's sides must be multiples of this, which is 2 to the largest number of levels in a U-Net.
 STRIDE = 16
+SequenceName = Literal["flair", "t1", "t1ce", "t2"]
 
 
 class Phantoms(Block):
@@ -21,14 +22,28 @@ class Slices(Block):
     field_mm: PositiveFloat
     per_volume: PositiveInt | None
     total: PositiveInt | None
+    views: Literal["axial", "all"] = "axial"
+    neighbours: tuple[PositiveInt, ...] = ()
+    mirror: bool = False
 
     @property
     def pixel_mm(self) -> float:
         return self.field_mm / self.size
 
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """Of a scan's voxels, along which planes are cut."""
+        return (0, 1, 2) if self.views == "all" else (0,)
+
+    @property
+    def slices_stand_alone(self) -> bool:
+        """Whether a plane is made from one of the scan's own slices, and no other."""
+        return self.views == "axial" and not self.neighbours
+
 
 class Tiles(Block):
     size: int = Field(ge=2 * STRIDE, multiple_of=STRIDE)
+    dot_radius: PositiveInt = 5
 
 
 class Split(Block):
@@ -38,6 +53,13 @@ class Split(Block):
     validation: Share
     test: Share
     seed: NonNegativeInt
+    folds: NonNegativeInt = 3
+    ensemble: bool = False
+
+    @property
+    def cross_fits(self) -> bool:
+        """Under a split by slice no patient is new to the networks, so folds would gain nothing."""
+        return self.folds > 0 and self.by == "patient"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -46,6 +68,10 @@ class Split(Block):
             raise ValueError(f"train, validation and test are {shares}; use positive shares that sum to 1")
         if self.file is not None and self.by == "slice":
             raise ValueError("a split file assigns whole cases; set 'file' to null or 'by' to patient")
+        if self.folds == 1:
+            raise ValueError("one fold leaves nothing to train on; set 'folds' to 2 or more, or to 0 for none")
+        if self.ensemble and not self.cross_fits:
+            raise ValueError("an ensemble is made of folds of patients; set 'folds' to 2 or more, and 'by' to patient")
         return self
 
 

@@ -5,10 +5,12 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from calipers.settings.base import Block, Confidence, RowName
-from calipers.settings.data import Slices, Tiles
+from calipers.settings.data import SequenceName, Slices, Tiles
 from calipers.settings.networks import Output
 
 Sampler = Literal["none", "thresholds", "heads", "draws"]
+MISSED_SHARE = 0.1
+Flips = Literal[1, 2, 4]
 Degradation = Literal["blur", "rayleigh", "rician", "brightness"]
 
 
@@ -23,6 +25,11 @@ class Prediction(Block):
     default: str
     confidence: Confidence
     draws: int = Field(ge=2)
+    flips: Flips = 1
+
+
+class TumourPrediction(Prediction):
+    missed_share: Confidence = MISSED_SHARE
 
 
 class CountingPrediction(Prediction):
@@ -36,6 +43,16 @@ class Suppression(Block):
     height: float
 
 
+class Prominence(Block):
+    """A peak of a centre map counts if it is this high, and every path to a higher one dips by this depth."""
+
+    depth: float
+    height: float
+
+
+PeakRule = Suppression | Prominence
+
+
 class Recipe(Block):
     """All that a trained network needs to measure a case, short of calibration."""
 
@@ -44,7 +61,9 @@ class Recipe(Block):
     confidence: Confidence
     draws: PositiveInt
     seed: int
-    suppression: Suppression | None = None
+    flips: Flips = 1
+    sequences: tuple[SequenceName, ...] = ("flair",)
+    suppression: PeakRule | None = None
 
     @property
     def slices(self) -> Slices:

@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from calipers.settings.base import Block, Confidence
+from calipers.settings.base import Block, Confidence, Share
 from calipers.settings.data import STRIDE
 
-Output = Literal["segmentation", "density", "distance"]
+Output = Literal["segmentation", "density", "distance", "centre"]
 Sides = Literal["both", "lower", "upper"]
 
 
@@ -16,6 +16,7 @@ class Architecture(Block):
 
     filters: PositiveInt
     levels: int = Field(default=4, ge=2, le=4)
+    decoder: Literal["full", "light"] = "full"
     norm: Literal["group", "batch"] = "group"
     attention: Literal["none", "bottleneck", "central"] = "none"
     bayesian: Literal["none", "decoder", "all"] = "none"
@@ -29,7 +30,7 @@ class Optimisation(Block):
     epochs: PositiveInt
     batch: PositiveInt
     learning_rate: PositiveFloat
-    schedule: Literal["plateau", "linear"]
+    schedule: Literal["plateau", "linear", "one_cycle"]
     patience: NonNegativeInt = 10
     spread_learning_rate: PositiveFloat | None = None
     seed: NonNegativeInt | None = None
@@ -38,6 +39,9 @@ class Optimisation(Block):
 class NetworkRow(Architecture, Optimisation):
     members: PositiveInt = 1
     crop: int | None = Field(default=None, ge=2 * STRIDE, multiple_of=STRIDE)
+    epoch_steps: PositiveInt | None = None
+    jitter: float = Field(default=0, ge=0, le=2)
+    object_share: Share = 0
     dice_weight: NonNegativeFloat = 0
     kl_weight: NonNegativeFloat = 1
     kl_schedule: Literal["uniform", "blundell"] = "uniform"

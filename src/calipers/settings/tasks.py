@@ -6,11 +6,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from calipers.settings.base import Block, RowName, require_known
-from calipers.settings.data import Augment, Phantoms, Slices, Split, Tiles
-from calipers.settings.methods import CountingPrediction, Method, Prediction, Studies
-from calipers.settings.networks import ArmRow, NetworkRow
+from calipers.settings.data import Augment, Phantoms, SequenceName, Slices, Split, Tiles
+from calipers.settings.methods import CountingPrediction, Method, Prediction, Studies, TumourPrediction
+from calipers.settings.networks import ArmRow, NetworkRow, Optimisation
 
 TaskName = Literal["tumour", "cells", "lesions"]
+UNITS: dict[TaskName, str] = {"tumour": "mL", "cells": "cells", "lesions": "lesions"}
 
 
 def _inherit(task: Any, shared: str, rows: str, row_type: type[Block]) -> Any:
@@ -36,6 +37,16 @@ class Task(Block):
     prediction: Prediction
 
     @property
+    def rows(self) -> dict[str, Optimisation]:
+        """All that is trained."""
+        return dict(self.networks)
+
+    @property
+    def inputs(self) -> tuple[SequenceName, ...]:
+        """The sequences that a scan's networks read."""
+        return ("flair",)
+
+    @property
     def methods(self) -> dict[str, Method]:
         raise NotImplementedError
 
@@ -52,12 +63,24 @@ class Task(Block):
         for name, row in self.networks.items():
             if row.crop is not None and row.crop > self.prepare.size:
                 raise ValueError(f"the crop of '{name}' is larger than prepare.size; lower it")
+        for name, trained in self.rows.items():
+            if trained.schedule == "plateau" and (self.split.ensemble or self.split.folds == 0):
+                raise ValueError(
+                    f"'{name}' stops early on the validation cases, which then can't calibrate it; "
+                    "use another schedule, or set split.folds to 2 or more and split.ensemble to false"
+                )
         return self
 
 
 class TumourTask(Task):
     prepare: Slices
+    sequences: tuple[SequenceName, ...] = Field(default=("flair",), min_length=1)
+    prediction: TumourPrediction
     studies: Studies
+
+    @property
+    def inputs(self) -> tuple[SequenceName, ...]:
+        return self.sequences
 
     @property
     def methods(self) -> dict[str, Method]:
@@ -71,6 +94,11 @@ class TumourTask(Task):
         for name, row in self.networks.items():
             if row.outputs != ("segmentation",) or row.heads > 1:
                 raise ValueError(f"'{name}' must have one segmentation head; remove 'outputs' and 'heads'")
+        if len(set(self.sequences)) < len(self.sequences):
+            raise ValueError("list each of the sequences once")
+        steps = [study.slice_step for study in (self.studies.draws, self.studies.degradation) if study]
+        if not self.prepare.slices_stand_alone and (self.split.by == "slice" or max(steps, default=1) > 1):
+            raise ValueError("neighbours and all views need whole scans; set each slice_step to 1, split.by to patient")
         if self.studies.posterior and self.networks[self.prediction.default].bayesian == "none":
             raise ValueError("the default method has no posterior to study; remove studies.posterior")
         return self
@@ -80,6 +108,10 @@ class CountingTask(Task):
     arm_training: dict[str, Any]
     arms: dict[RowName, ArmRow]
     prediction: CountingPrediction
+
+    @property
+    def rows(self) -> dict[str, Optimisation]:
+        return {**self.networks, **self.arms}
 
     @property
     def methods(self) -> dict[str, Method]:
@@ -102,8 +134,8 @@ class CountingTask(Task):
             backbone = self.networks[arm.backbone]
             if name in self.networks:
                 raise ValueError(f"'{name}' is both a network and an arm; rename one")
-            if "distance" in backbone.outputs or backbone.members > 1:
-                raise ValueError(f"the backbone of '{name}' must be one network with no distance output")
+            if {"distance", "centre"} & set(backbone.outputs) or backbone.members > 1 or self.split.ensemble:
+                raise ValueError(f"the backbone of '{name}' must be no ensemble, with no distance or centre output")
             if self.prediction.confidence not in arm.confidences:
                 raise ValueError(f"add prediction.confidence to the confidences of arm '{name}'")
         for name, method in self.methods.items():
@@ -121,14 +153,14 @@ class CountingTask(Task):
         require_known(method.readout, network.outputs, f"readout of method '{name}':")
         varies = {
             "none": method.interval == "percentage",
-            "thresholds": method.readout == "segmentation",
+            "thresholds": method.readout in ("segmentation", "centre"),
             "heads": network.heads > 1,
             "draws": network.dropout > 0 or network.bayesian != "none" or network.members > 1,
         }
         if not varies[method.sampler]:
             raise ValueError(
                 f"the sampler '{method.sampler}' gives method '{name}' no spread: thresholds need a "
-                "segmentation, heads need heads > 1, and draws need dropout, Flipout or members > 1"
+                "segmentation or centres, heads need heads > 1, and draws need dropout, Flipout or members > 1"
             )
 
 
@@ -141,6 +173,8 @@ class LesionsTask(CountingTask):
 
     @model_validator(mode="after")
     def _check_outputs(self) -> Self:
+        if self.prepare.views != "axial":
+            raise ValueError("lesions are counted by axial slice; set prepare.views to axial")
         for name, row in self.networks.items():
             if row.outputs != ("segmentation",):
                 raise ValueError(f"lesions are counted in 3D, from masks; remove 'outputs' from '{name}'")

@@ -1,13 +1,12 @@
 """`python -m calipers.stages STAGE [TASK [ROW]]`: run one stage in a project folder."""
 
 import argparse
-import logging
 import sys
 from importlib import import_module
 
-from calipers.errors import InputError
+from calipers.errors import InputError, exit_status
 from calipers.settings.params import TASKS, load_params
-from calipers.stages.common.job import Job
+from calipers.stages.common.job import Job, start_logging
 
 
 def main() -> None:
@@ -16,13 +15,8 @@ def main() -> None:
     parser.add_argument("task", nargs="?", choices=TASKS)
     parser.add_argument("row", nargs="?", default="")
     arguments = parser.parse_args()
-    label = " ".join(sys.argv[1:]).replace("%", "%%")
-    logging.basicConfig(format=f"%(asctime)s {label}: %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("calipers").setLevel(logging.INFO)
-    try:
-        run_stage(arguments.stage, arguments.task, arguments.row)
-    except InputError as error:
-        sys.exit(f"error: {error}")
+    start_logging(" ".join(sys.argv[1:]))
+    sys.exit(exit_status(lambda: run_stage(arguments.stage, arguments.task, arguments.row)))
 
 
 def run_stage(stage: str, task: str | None, row: str) -> None:

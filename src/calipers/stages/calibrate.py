@@ -1,79 +1,116 @@
-"""Run every method on the validation part, fit its calibration there, and save the default model."""
+"""Run every method on cases that its networks haven't seen, calibrate it there, and save the default model."""
 
-from collections.abc import Iterator
+import shutil
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from calipers.bundles.model import Card, Provenance, save_model
-from calipers.bundles.trained import Trained
+from calipers.bundles.model import CARD, Card, Provenance, case_mark, save_model
+from calipers.calibration.held_out import Calibration
 from calipers.calibration.scaling import fit_scalings
-from calipers.counting.cells import sample_tile
 from calipers.counting.counter import Counter
-from calipers.counting.readouts import choose_suppression
-from calipers.datasets.labelled import read_cell_case
-from calipers.evaluation.counts import labelled_tiles
-from calipers.settings.methods import Recipe, Suppression
+from calipers.counting.peaks import PEAKED, candidate_rules
+from calipers.evaluation.counts import candidate_errors
+from calipers.evaluation.items import Measured
+from calipers.settings.methods import Recipe
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.fitted import Fitted, save_fitted
 from calipers.stages.common.job import Job
-from calipers.stages.common.measuring import load_networks, measure_part
-from calipers.stages.common.parts import load_cases, load_part
-from calipers.stages.common.tables import load_table
+from calipers.stages.common.measuring import load_networks, measure, write_part
+from calipers.stages.common.parts import cases_in
+from calipers.stages.common.tables import load_part, load_table, write_table
+from calipers.stages.common.workers import run_all
+
+
+@dataclass(frozen=True)
+class _HeldOut:
+    """Rows of the split that had no bearing on the weights of `fold`'s networks, or else of the main ones."""
+
+    job: Job
+    planes: pd.DataFrame
+    fold: int | None
+    recipes: dict[str, Recipe]
+
+    def measure(self) -> Measured:
+        return measure(self.job, self.planes, load_networks(self.job, self.fold), self.recipes)
+
+    def peak_errors(self) -> dict[str, np.ndarray]:
+        """For each method that counts peaks: the total error under each candidate rule."""
+        networks, cases = load_networks(self.job, self.fold), cases_in(self.job, self.planes)
+        counters = {name: Counter(networks[name], self.recipes[name]) for name in _peaked(self.job)}
+        return {name: np.sum([candidate_errors(case, own) for case in cases], axis=0) for name, own in counters.items()}
 
 
 def run(job: Job) -> None:
     set_up(job.threads)
-    networks = load_networks(job)
-    recipes = _recipes(job, networks)
-    measure_part(job, "validation", networks, recipes)
-    items = load_table(job.result("tables", "validation/items.csv"))
+    task, main = job.task, load_networks(job)
+    train, validation = load_part(job, "train"), load_part(job, "validation")
+    known = pd.concat([train, validation], ignore_index=True)
+    recipes = {name: job.recipe(name) for name in task.methods}
+    if task.split.cross_fits:
+        parts = [_HeldOut(job, known[known["fold"] == k], k, recipes) for k in range(known["fold"].max() + 1)]
+    else:
+        parts = [_HeldOut(job, planes, None, recipes) for _, planes in validation.groupby("unit")]
+    if _peaked(job):
+        recipes, parts = _choose_peak_rules(job, parts)
+    held_out = Measured.joined(run_all(job, _HeldOut.measure, parts))
+    has_own_validation = task.split.cross_fits and not task.split.ensemble
+    write_part(job, "validation", measure(job, validation, main, recipes) if has_own_validation else held_out)
+    folder = job.result("tables", "validation")
+    write_table(pd.DataFrame(held_out.items), folder / "held_out.csv")
+    write_table(known.drop_duplicates("case").filter(regex="^(case$|trait_)"), folder / "traits.csv")
+
+    items, unseen = load_table(folder / "items.csv"), load_table(folder / "held_out.csv")
+    unseen = unseen[unseen["confidence"] == task.prediction.confidence]
+    missed_share = getattr(task.prediction, "missed_share", None)
     fitted = {
         name: Fitted(
-            recipe=recipe, scalings=fit_scalings(items[items["method"] == name], recipe.method.interval == "percentage")
+            recipe=recipe,
+            scalings=fit_scalings(items[items["method"] == name], recipe.method.interval == "percentage"),
+            conformal=Calibration.fit(
+                unseen[unseen["method"] == name], known, recipe.confidence, job.name != "tumour", missed_share
+            ),
         )
         for name, recipe in recipes.items()
     }
     save_fitted(job, fitted)
-    default = job.task.prediction.default
+    default = task.prediction.default
+    learned_from = known if task.split.cross_fits else train
     provenance = Provenance(
         method=default,
         data=job.origin,
-        cases={part: load_part(job, part)["case"].nunique() for part in ("train", "validation")},
+        cases={"train": train["case"].nunique(), "validation": validation["case"].nunique()},
         versions={package: version(package) for package in ("calipers", "torch")},
+        trained_on=tuple(sorted(set(map(case_mark, learned_from["image_digest"])))),
     )
     card = Card(
         task=job.name,
-        network=networks[default].design,
+        network=main[default].design,
         prediction=recipes[default],
-        calibration=fitted[default].scalings,
+        conformal=fitted[default].conformal,
         provenance=provenance,
     )
-    save_model(card, networks[default], Path("models", job.name))
+    save_model(card, main[default], Path("models", job.name))
+    shutil.copyfile(Path("models", job.name, CARD), folder / CARD)  # For the report
 
 
-def _recipes(job: Job, networks: dict[str, Trained]) -> dict[str, Recipe]:
-    task, recipes = job.task, {}
-    suppressions: dict[tuple[str, str], Suppression] = {}
-    for name, method in task.methods.items():
-        recipe = Recipe(
-            method=method,
-            prepare=task.prepare,
-            confidence=task.prediction.confidence,
-            draws=task.prediction.draws,
-            seed=job.params.seed,
-        )
-        if method.readout == "distance":
-            maps = (method.network, method.sampler)
-            if maps not in suppressions:
-                suppressions[maps] = choose_suppression(_distance_maps(job, Counter(networks[name], recipe)))
-            recipe = recipe.model_copy(update={"suppression": suppressions[maps]})
-        recipes[name] = recipe
-    return recipes
+def _peaked(job: Job) -> list[str]:
+    return [name for name, method in job.task.methods.items() if method.readout in PEAKED]
 
 
-def _distance_maps(job: Job, counter: Counter) -> Iterator[tuple[np.ndarray, int]]:
-    for case in load_cases(job, "validation"):
-        for tile, truth in labelled_tiles(*read_cell_case(case), job.task.prepare.size):
-            yield sample_tile(counter, tile).maps["distance"], truth
+def _choose_peak_rules(job: Job, parts: list[_HeldOut]) -> tuple[dict[str, Recipe], list[_HeldOut]]:
+    """New cases get the rule that suits all the parts best. Each part gets the one that suits the others."""
+    errors = run_all(job, _HeldOut.peak_errors, parts)
+
+    def chosen_on(counted: list[dict[str, np.ndarray]]) -> dict[str, Recipe]:
+        recipes = dict(parts[0].recipes)
+        for name in _peaked(job):
+            rule = candidate_rules(recipes[name].method.readout)[np.sum([e[name] for e in counted], axis=0).argmin()]
+            recipes[name] = recipes[name].model_copy(update={"suppression": rule})
+        return recipes
+
+    others = [errors[:index] + errors[index + 1 :] or errors for index in range(len(parts))]
+    return chosen_on(errors), [replace(part, recipes=chosen_on(own)) for part, own in zip(parts, others, strict=True)]

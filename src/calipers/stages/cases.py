@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from calipers.datasets.layouts import Case, find_cases
+from calipers.datasets.cases import Case, list_cases
 from calipers.datasets.planes import cut_slices, cut_tiles, slice_quotas
 from calipers.datasets.splits import join_duplicates
 from calipers.errors import InputError
@@ -18,13 +18,14 @@ log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
-    cases = find_cases(job.data, job.name)
-    prepare = job.task.prepare
+    listing = list_cases(job.data, job.name, job.task.inputs)
+    cases, prepare = listing.cases, job.task.prepare
     total = None if isinstance(prepare, Tiles) else prepare.total
     quotas = slice_quotas(len(cases), total, np.random.default_rng(job.task.split.seed))
     with ThreadPoolExecutor(job.threads) as pool:
         futures = [pool.submit(_cut, job, number, case, quotas[number]) for number, case in enumerate(cases)]
-    problems = [str(future.exception()) for future in futures if isinstance(future.exception(), InputError)]
+    faults = [future.exception() for future in futures]
+    problems = listing.problems + [str(fault) for fault in faults if isinstance(fault, InputError)]
     if problems:
         raise InputError("\n".join(problems))
     planes = pd.concat([future.result() for future in futures], ignore_index=True)
@@ -45,6 +46,7 @@ def _cut(job: Job, number: int, case: Case, quota: int | None) -> pd.DataFrame:
         {
             "case": case.name,
             "group": case.group,
+            "site": case.site,
             "index": planes.indices,
             "file": number,
             "position": range(len(planes.indices)),
@@ -53,5 +55,6 @@ def _cut(job: Job, number: int, case: Case, quota: int | None) -> pd.DataFrame:
             # Evaluation reads the user's files again; the digests make it rerun when one changes.
             "image_digest": planes.image_digest,
             "truth_digest": planes.truth_digest,
+            **{f"trait_{name}": value for name, value in planes.traits.items()},
         }
     )

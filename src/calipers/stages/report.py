@@ -43,4 +43,8 @@ def _results(job: Job) -> Results:
         if (folder / "panels.npz").exists():
             with np.load(folder / "panels.npz") as arrays:
                 panels[name] = Panels(load_table(folder / "panels.csv"), list(arrays.values()))
-    return Results(job.name, task.data is None, task.prediction.default, methods, plots, studies, panels)
+    judged = load_table(job.result("plots", "test/judged.csv"))
+    previews = json.loads(job.result("tables", "test/previews.json").read_bytes())
+    card = json.loads(job.result("tables", "validation/model.json").read_bytes())
+    default = task.prediction.default
+    return Results(job.name, task.data is None, default, methods, plots, studies, panels, judged, previews, card)

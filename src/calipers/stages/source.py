@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-from calipers.datasets.layouts import find_cases
+from calipers.datasets.cases import list_cases
 from calipers.datasets.phantoms.brains import write_lesion_patient, write_tumour_patient
 from calipers.datasets.phantoms.tissue import write_tissue_patient
 from calipers.settings.params import require_inputs
@@ -44,7 +44,7 @@ def run(job: Job) -> None:
         for number in range(1, task.phantoms.patients + 1):
             _WRITERS[job.name](phantoms, number, task.phantoms.size, np.random.default_rng(number))
     _link(folder / "data", task.data or phantoms)
-    files = [path for case in find_cases(job.data, job.name) for path in (case.image, case.mask)]
+    files = [path for case in list_cases(job.data, job.name, task.inputs).cases for path in case.files]
     for number, file in enumerate(files):
         if not _seen_by_dvc(file, job.data):
             _link(folder / "listed" / str(number) / file.name, file)

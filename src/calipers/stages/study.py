@@ -10,14 +10,13 @@ import pandas as pd
 
 from calipers.bundles.trained import Trained, load_trained
 from calipers.datasets.labelled import read_tumour_case
-from calipers.networks.sampling import make_draws
 from calipers.segmentation import studies
 from calipers.segmentation.scoring import Reference
 from calipers.settings.tasks import TumourTask
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job
-from calipers.stages.common.parts import load_cases
-from calipers.stages.common.tables import write_metrics, write_table
+from calipers.stages.common.parts import cases_in
+from calipers.stages.common.tables import load_part, write_metrics, write_table
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ def run(job: Job) -> None:
     set_up(job.threads)
     task = job.task
     assert isinstance(task, TumourTask)
-    trained = load_trained(job.work / "networks" / task.prediction.default)
+    trained = load_trained(job.network(task.prediction.default))
     study = {"posterior": _posterior, "draws": _draws, "degradation": _degradation}[job.row]
     steps = study(job, task, trained)
     write_table(steps, job.result("tables", f"{job.row}/summary.csv"))
@@ -40,7 +39,7 @@ def run(job: Job) -> None:
 
 
 def _references(job: Job, task: TumourTask, part: str, step: int) -> Iterator[tuple[str, Reference]]:
-    cases = load_cases(job, part)
+    cases = cases_in(job, load_part(job, part))
     for number, case in enumerate(cases, start=1):
         yield case.name, studies.thinned(*read_tumour_case(case), step, task.prepare)
         log.info("scan %d/%d", number, len(cases))
@@ -67,7 +66,7 @@ def _draws(job: Job, task: TumourTask, trained: Trained) -> pd.DataFrame:
 def _degradation(job: Job, task: TumourTask, trained: Trained) -> pd.DataFrame:
     study = task.studies.degradation
     assert study is not None
-    draws = make_draws(trained.members, task.prediction.draws, job.params.seed)
+    draws = trained.draws(job.recipe(task.prediction.default))
     rows, panels = [], {}
     for case, reference in _references(job, task, "test", study.slice_step):
         scores, pictures = zip(

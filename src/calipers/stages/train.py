@@ -1,28 +1,45 @@
-"""Train one row of `networks`."""
+"""Train one row of `networks`, and its folds."""
+
+from itertools import groupby
 
 import pandas as pd
 
 from calipers.bundles.trained import Design, Trained, save_trained
-from calipers.datasets.store import PlaneStore
+from calipers.networks.unet import UNet
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job
 from calipers.stages.common.tables import write_table
+from calipers.stages.common.trainings import Training, drop_checkpoints, plan
+from calipers.stages.common.workers import run_all
+from calipers.training.jitter import jitter_micrographs, jitter_scans
 from calipers.training.unet import train_unet
-
-# Members of an ensemble stay clear of the seeds that a user would try.
-_MEMBER_SEED_STEP = 1000
 
 
 def run(job: Job) -> None:
     set_up(job.threads)
     row = job.task.networks[job.row]
-    train, validation = (PlaneStore(job.work / "planes" / part).open() for part in ("train", "validation"))
-    members, curves = [], []
-    for member in range(row.members):
-        network, curve = train_unet(
-            train, validation, row, job.task.augment.share, job.seed(row) + member * _MEMBER_SEED_STEP
-        )
-        members.append(network)
-        curves.append(pd.DataFrame(curve).assign(member=member))
-    save_trained(Trained(Design(channels=members[0].channels, unet=row), members), job.work / "networks" / job.row)
-    write_table(pd.concat(curves), job.result("plots", f"curves/{job.row}.csv"))
+    trainings = plan(job, row.members)
+    networks, curves = zip(*run_all(job, _train, trainings), strict=True)
+    design = Design(channels=networks[0].channels, unet=row)
+    for fold, own in groupby(zip(trainings, networks, strict=True), key=lambda pair: pair[0].fold):
+        save_trained(Trained(design, [network for _, network in own]), job.network(job.row, fold))
+    if job.task.split.ensemble:
+        pooled = design.model_copy(update={"folds": len(networks) // row.members})
+        save_trained(Trained(pooled, list(networks)), job.network(job.row))
+    shown = curves if job.task.split.ensemble else curves[: row.members]
+    table = pd.concat(pd.DataFrame(curve).assign(member=member) for member, curve in enumerate(shown))
+    write_table(table, job.result("plots", f"curves/{job.row}.csv"))
+    drop_checkpoints(job)
+
+
+def _train(training: Training) -> tuple[UNet, list[dict[str, float]]]:
+    job = training.job
+    return train_unet(
+        training.train.open(),
+        training.watched.open(),
+        job.task.networks[job.row],
+        job.task.augment.share,
+        training.seed,
+        jitter_micrographs if job.name == "cells" else jitter_scans,
+        training.checkpoint(),
+    )

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -13,9 +14,11 @@ from torch import Tensor, nn
 
 from calipers.errors import InputError
 from calipers.settings.networks import Optimisation
+from calipers.training.checkpoint import Progress
 
 log = logging.getLogger(__name__)
-_SECONDS_BETWEEN_REPORTS = 5
+_SECONDS_BETWEEN_REPORTS = 10
+_WARM_UP_SHARE = 0.03
 
 
 class Objective(Protocol):
@@ -30,45 +33,53 @@ class Objective(Protocol):
         """`validation_loss`, and any other figures for the curves."""
 
 
-def fit(network: nn.Module, objective: Objective, settings: Optimisation, seed: int) -> list[dict[str, float]]:
-    """Train with Adam, and return a row of the curves for each epoch.
+def fit(
+    network: nn.Module, objective: Objective, settings: Optimisation, seed: int, checkpoint: Path | None = None
+) -> list[dict[str, float]]:
+    """Train with Adam, and return a row of the curves for each epoch. A run resumes from its `checkpoint`.
 
-    The plateau schedule ends with the weights of the best validation loss (early stopping). The linear
-    one anneals to 0, and ends with its last weights.
+    The plateau schedule ends with the weights of the best validation loss (early stopping). The others
+    anneal to 0 and end with their last weights, so the validation planes have no say in them.
     """
     optimiser = _adam(network, settings)
+    total, stops_early = settings.epochs * objective.steps, settings.schedule == "plateau"
+    warm_up = max(_WARM_UP_SHARE * total, 1) if settings.schedule == "one_cycle" else 1
+    annealing = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / warm_up, 1 - step / total))
     plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, patience=settings.patience)
-    total = settings.epochs * objective.steps
-    linear = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 - step / total)
-    rng = np.random.default_rng(seed)
-    curves: list[dict[str, float]] = []
-    best_loss, best_weights, reported = math.inf, None, -math.inf
-    for epoch in range(1, settings.epochs + 1):
+    progress = Progress([network, optimiser, annealing, plateau], np.random.default_rng(seed), checkpoint)
+    if progress.resume():
+        log.info("resuming after epoch %d", len(progress.curves))
+    reported = -math.inf
+    for epoch in range(len(progress.curves) + 1, settings.epochs + 1):
         network.train()
         losses = []
-        for loss in objective.losses(rng):
+        for loss in objective.losses(progress.rng):
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             losses.append(loss.detach())
-            if settings.schedule == "linear":
-                linear.step()
+            if not stops_early:
+                annealing.step()
         network.eval()
         with torch.no_grad():
             figures = {"loss": float(torch.stack(losses).mean()), **objective.validate()}
         if not math.isfinite(figures["loss"] + figures["validation_loss"]):
-            raise InputError(f"params.yaml: the loss is not finite in epoch {epoch}; lower learning_rate")
-        curves.append({"epoch": epoch, **figures})
+            raise InputError(
+                f"params.yaml: the loss is not finite in epoch {epoch}, most likely because the steps are too large; "
+                f"lower learning_rate, which is {settings.learning_rate:g}"
+            )
+        if stops_early:
+            plateau.step(figures["validation_loss"])
+            if all(figures["validation_loss"] < row["validation_loss"] for row in progress.curves):
+                progress.best_weights = copy.deepcopy(network.state_dict())
+        progress.curves.append({"epoch": epoch, **figures})
         if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS or epoch == settings.epochs:
             reported = time.monotonic()
+            progress.save()
             log.info("epoch %d/%d: %s", epoch, settings.epochs, ", ".join(f"{k} {v:.4g}" for k, v in figures.items()))
-        if settings.schedule == "plateau":
-            plateau.step(figures["validation_loss"])
-            if figures["validation_loss"] < best_loss:
-                best_loss, best_weights = figures["validation_loss"], copy.deepcopy(network.state_dict())
-    if best_weights is not None:
-        network.load_state_dict(best_weights)
-    return curves
+    if progress.best_weights is not None:
+        network.load_state_dict(progress.best_weights)
+    return progress.curves
 
 
 def _adam(network: nn.Module, settings: Optimisation) -> torch.optim.Adam:

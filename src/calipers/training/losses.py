@@ -8,6 +8,8 @@ from calipers.networks.heads import DENSITY_PIXELS, DISTANCE_PIXELS
 from calipers.settings.networks import Output
 
 LOSERS_SHARE = 0.05
+# The count is read from this map, so it outweighs the mask beside it.
+_CENTRE_WEIGHT = 4
 _DENSITY_FLOOR = 0.001
 _DENSITY_WINDOWS = (1, 16)
 
@@ -18,6 +20,8 @@ def map_loss(output: Output, raw: Tensor, target: Tensor, scored: Tensor) -> Ten
         return _density_loss(raw.square() * scored, target * DENSITY_PIXELS)
     if output == "segmentation":
         pixels = F.binary_cross_entropy_with_logits(raw, target.expand_as(raw), reduction="none")
+    elif output == "centre":
+        pixels = _CENTRE_WEIGHT * F.binary_cross_entropy_with_logits(raw, target.expand_as(raw), reduction="none")
     else:
         pixels = (raw - target / DISTANCE_PIXELS).square()
     return (pixels * scored).mean((2, 3))

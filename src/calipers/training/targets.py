@@ -29,8 +29,17 @@ def distance_target(labels: np.ndarray) -> np.ndarray:
     return ndimage.distance_transform_edt(segmentation_target(labels)).astype(np.float32)
 
 
+def centre_target(labels: np.ndarray) -> np.ndarray:
+    """The distance as a share of its object's largest, so that every object peaks at 1 whatever its size."""
+    distance, labels = distance_target(labels), np.maximum(labels, 0)
+    peaks = np.ones(labels.max() + 1, np.float32)
+    np.maximum.at(peaks, labels.ravel(), distance.ravel())
+    return distance / peaks[labels]
+
+
 TARGETS: dict[Output, Callable[[np.ndarray], np.ndarray]] = {
     "segmentation": segmentation_target,
     "density": density_target,
     "distance": distance_target,
+    "centre": centre_target,
 }

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,52 +14,70 @@ from calipers.networks.hardware import autocast, device, place
 from calipers.networks.sampling import Draw, batch_slices, make_draws
 from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow
+from calipers.training.jitter import Jitter, jitter_scans
 from calipers.training.loop import fit
 from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all, soft_dice_loss
 from calipers.training.targets import TARGETS
 
+_WATCHED_PIXELS = 2**19
+
 
 def train_unet(
-    train: Planes, validation: Planes, row: NetworkRow, augmented_share: float, seed: int
+    train: Planes,
+    validation: Planes,
+    row: NetworkRow,
+    augmented_share: float,
+    seed: int,
+    jitter: Jitter = jitter_scans,
+    checkpoint: Path | None = None,
 ) -> tuple[UNet, list[dict[str, float]]]:
     torch.manual_seed(seed)
     network = place(UNet(train.images.shape[2], row))
-    return network, fit(network, _Objective(network, train, validation, row, augmented_share), row, seed)
+    objective = _Objective(network, train, validation, row, augmented_share, jitter)
+    return network, fit(network, objective, row, seed, checkpoint)
 
 
 class _Objective:
-    """An epoch shows the area of each training plane once, in a version picked at random."""
+    """An epoch has `epoch_steps` batches, or else shows the area of each training plane once."""
 
     def __init__(
-        self, network: UNet, train: Planes, validation: Planes, row: NetworkRow, augmented_share: float
+        self, network: UNet, train: Planes, validation: Planes, row: NetworkRow, augmented_share: float, jitter: Jitter
     ) -> None:
         self.network, self.train, self.validation, self.row = network, train, validation, row
-        self.augmented_share = augmented_share
+        self.augmented_share, self.jitter = augmented_share, jitter
         self.side = train.images.shape[-1]
         self.crop = row.crop or self.side
-        self.examples = round(train.size * (self.side / self.crop) ** 2)
+        once = round(train.size * (self.side / self.crop) ** 2)
+        self.examples = row.epoch_steps * row.batch if row.epoch_steps else once
         self.steps = math.ceil(self.examples / row.batch)
         self.flipout = list(network.flipout_layers().values())
+        self.with_objects = [index for index in train.rows if row.object_share and train.labels[0, index].max() > 0]
 
     def losses(self, rng: np.random.Generator) -> Iterator[Tensor]:
-        order = rng.permutation(self.examples) % self.train.size
+        order = self.train.rows[rng.permutation(max(self.examples, self.train.size))[: self.examples] % self.train.size]
+        if self.with_objects:
+            order = np.where(
+                rng.random(len(order)) < self.row.object_share, rng.choice(self.with_objects, len(order)), order
+            )
         batch_pixels = self.train.size * self.side**2 / self.steps
         for step, indices in enumerate(np.array_split(order, self.steps)):
-            images, labels = zip(*(self._example(index, rng) for index in indices), strict=True)
-            loss = self._loss(np.stack(images), np.stack(labels))
+            loss = self._loss(*self._batch(indices, rng))
             if self.flipout:
                 share = kl_share(self.row.kl_schedule, step, self.steps)
                 loss = free_energy(loss, self._kl(), self.row.kl_weight, share, batch_pixels)
             yield loss
 
     def validate(self) -> dict[str, float]:
-        images, labels = self.validation.images[0], self.validation.labels[0]
+        rows = self.validation.rows
+        if self.row.schedule != "plateau":  # Only the curves read it, so a sample will do
+            rows = rows[:: math.ceil(len(rows) * self.side**2 / _WATCHED_PIXELS)]
         total = 0.0
-        for seed, batch in enumerate(batch_slices(images.shape)):
+        for seed, batch in enumerate(batch_slices((len(rows), self.side, self.side))):
             make_draws([self.network], 1, seed)[0].apply()
-            total += float(self._loss(images[batch], labels[batch])) * len(images[batch])
+            images = torch.tensor(self.validation.images[0, rows[batch]], device=device())
+            total += float(self._loss(images, self.validation.labels[0, rows[batch]])) * len(images)
         Draw(self.network, {}).apply()
-        figures = {"validation_loss": total / len(images)}
+        figures = {"validation_loss": total / len(rows)}
         if self.flipout:
             sigma = torch.cat([layer.sigma.flatten() for layer in self.flipout])
             figures |= {"kl": float(self._kl()), "mean_sigma": float(sigma.mean())}
@@ -67,15 +86,25 @@ class _Objective:
     def _kl(self) -> Tensor:
         return torch.stack([layer.kl() for layer in self.flipout]).sum()
 
-    def _example(self, index: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _batch(self, indices: np.ndarray, rng: np.random.Generator) -> tuple[Tensor, np.ndarray]:
+        """Jitter takes whole planes, and makes its own crop."""
+        side = self.side if self.row.jitter else self.crop
+        images, labels = map(np.stack, zip(*(self._example(index, side, rng) for index in indices), strict=True))
+        planes = torch.from_numpy(images).to(device())
+        if not self.row.jitter:
+            return planes, labels
+        planes, warped = self.jitter(planes.float(), torch.from_numpy(labels).to(device()), self.crop, self.row.jitter)
+        return planes, warped.cpu().numpy()
+
+    def _example(self, index: int, side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         (version,) = self.train.pick_versions(1, self.augmented_share, rng)
-        top, left = rng.integers(self.side - self.crop + 1, size=2)
-        rows, columns = slice(top, top + self.crop), slice(left, left + self.crop)
+        top, left = rng.integers(self.side - side + 1, size=2)
+        rows, columns = slice(top, top + side), slice(left, left + side)
         return self.train.images[version, index, :, rows, columns], self.train.labels[version, index, rows, columns]
 
-    def _loss(self, images: np.ndarray, labels: np.ndarray) -> Tensor:
+    def _loss(self, images: Tensor, labels: np.ndarray) -> Tensor:
         with autocast():
-            outputs = self.network(torch.tensor(images, device=device()))
+            outputs = self.network(images)
         scored = torch.tensor(labels[:, None] != IGNORED, device=device())
         losses = []
         for output, raw in outputs.items():

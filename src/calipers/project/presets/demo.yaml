@@ -1,9 +1,14 @@
 # Every stage, small enough for a few minutes on two cores. Each key replaces that setting of the defaults.
+tumour.phantoms.patients: 36
 tumour.phantoms.size: 64
+tumour.split.train: 0.58
+tumour.split.validation: 0.25
+tumour.split.test: 0.17
+tumour.split.folds: 0
 tumour.prepare.size: 48
 tumour.prepare.field_mm: 192
 tumour.prepare.per_volume: null
-tumour.prepare.total: 360
+tumour.prepare.total: 432
 tumour.augment.copies: 2
 tumour.training.filters: 8
 tumour.training.levels: 3
@@ -26,12 +31,14 @@ tumour.studies.degradation.ladders.rician: [0.1, 0.3]
 tumour.studies.degradation.ladders.brightness: [25, 50]
 tumour.studies.degradation.slice_step: 2
 
-cells.phantoms.patients: 8
+cells.phantoms.patients: 24
+cells.phantoms.size: 288
 cells.augment.copies: 2
 cells.augment.share: 0.5
 cells.split.train: 0.5
-cells.split.validation: 0.25
-cells.split.test: 0.25
+cells.split.validation: 0.375
+cells.split.test: 0.125
+cells.split.folds: 0
 cells.training.filters: 8
 cells.training.levels: 3
 cells.training.epochs: 6
@@ -44,7 +51,12 @@ cells.arm_training.learning_rate: 0.003
 cells.arm_training.schedule: linear
 cells.prediction.draws: 5
 
+lesions.phantoms.patients: 28
 lesions.phantoms.size: 64
+lesions.split.train: 0.57
+lesions.split.validation: 0.32
+lesions.split.test: 0.11
+lesions.split.folds: 0
 lesions.prepare.size: 64
 lesions.prepare.field_mm: 200
 lesions.augment.copies: 1

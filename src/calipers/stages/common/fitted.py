@@ -1,7 +1,8 @@
-"""What the validation part chose for each method: work/<task>/calibration.json."""
+"""What the held-out cases chose for each method: work/<task>/calibration.json."""
 
 from pydantic import TypeAdapter
 
+from calipers.calibration.held_out import Calibration
 from calipers.calibration.scaling import Scaling
 from calipers.settings.base import Block
 from calipers.settings.methods import Recipe
@@ -11,6 +12,7 @@ from calipers.stages.common.job import Job
 class Fitted(Block):
     recipe: Recipe
     scalings: tuple[Scaling, ...]
+    conformal: Calibration
 
 
 _BY_METHOD = TypeAdapter(dict[str, Fitted])

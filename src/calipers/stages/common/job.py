@@ -1,9 +1,11 @@
 """One run of a stage: its settings, and where its files lie in the project folder."""
 
+import logging
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from calipers.settings.methods import Recipe
 from calipers.settings.networks import Optimisation
 from calipers.settings.params import Params
 from calipers.settings.tasks import Task, TaskName
@@ -40,9 +42,30 @@ class Job:
     def seed(self, row: Optimisation) -> int:
         return self.params.seed if row.seed is None else row.seed
 
+    def recipe(self, method: str) -> Recipe:
+        task = self.task
+        return Recipe(
+            method=task.methods[method],
+            prepare=task.prepare,
+            confidence=task.prediction.confidence,
+            draws=task.prediction.draws,
+            seed=self.params.seed,
+            flips=task.prediction.flips,
+            sequences=task.inputs,
+        )
+
+    def network(self, row: str, fold: int | None = None) -> Path:
+        """The folder of a row's main network, or of the one that didn't see `fold`."""
+        return self.work / "networks" / row / ("" if fold is None else f"fold_{fold}")
+
     def result(self, kind: str, name: str) -> Path:
         """Under results/: `kind` is tables (a row for each case), plots or figures."""
         return Path("results", kind, self.name, name)
+
+
+def start_logging(label: str) -> None:
+    logging.basicConfig(format=f"%(asctime)s {label.replace('%', '%%')}: %(message)s", datefmt="%H:%M:%S", force=True)
+    logging.getLogger("calipers").setLevel(logging.INFO)
 
 
 def fresh(path: Path) -> Path:

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from calipers.spreadsheet import as_text, from_text
-from calipers.stages.common.job import fresh
+from calipers.stages.common.job import Job, fresh
 
-_TEXT_COLUMNS = ("case", "group", "image", "mask", "image_digest", "truth_digest", "method")
+_TEXT_COLUMNS = ("case", "group", "unit", "site", "image", "mask", "image_digest", "truth_digest", "method", "reason")
 _SIGNIFICANT_DIGITS = 5
 
 
@@ -21,7 +21,12 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def load_table(path: Path) -> pd.DataFrame:
     """Names stay text, be they 007 or NA."""
-    return pd.read_csv(path, converters=dict.fromkeys(_TEXT_COLUMNS, from_text), keep_default_na=False, na_values=[""])
+    table = pd.read_csv(path, converters=dict.fromkeys(_TEXT_COLUMNS, from_text), keep_default_na=False, na_values=[""])
+    return table.fillna(dict.fromkeys(_TEXT_COLUMNS, ""))
+
+
+def load_part(job: Job, part: str) -> pd.DataFrame:
+    return load_table(job.work / "split" / f"{part}.csv")
 
 
 def write_metrics(metrics: dict[str, Any], path: Path) -> None:

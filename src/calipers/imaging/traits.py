@@ -1,0 +1,56 @@
+"""A few numbers that describe an input whatever the model, by which a strange one is noticed."""
+
+import numpy as np
+from scipy import ndimage
+
+from calipers.imaging.intensity import standardise
+from calipers.imaging.scans import Scan
+
+_SLICES = np.linspace(0.35, 0.8, 8)  # Shares of the head's height
+_RIM_MM = 8
+_PATCH, _PATCHES_ACROSS = 512, 3
+
+
+def scan_traits(scan: Scan, levels: np.ndarray) -> dict[str, float]:
+    """`levels` are the scan's, standardised. Those of further sequences are numbered from 2."""
+    traits = {"head": float(np.log(np.count_nonzero(levels) * scan.voxel_ml)), **_texture(levels, scan.spacing_mm[1:])}
+    for number, other in enumerate(scan.companions, start=2):
+        traits |= {f"{name}_{number}": v for name, v in _texture(standardise(other), scan.spacing_mm[1:]).items()}
+    return traits
+
+
+def _texture(levels: np.ndarray, spacing_mm: np.ndarray) -> dict[str, float]:
+    occupied = np.flatnonzero(levels.any(axis=(1, 2)))
+    slices = levels[occupied[(_SLICES * len(occupied)).astype(int)]].astype(np.float32)
+    depth = np.stack([ndimage.distance_transform_edt(ndimage.binary_fill_holes(s), spacing_mm) for s in slices > 0])
+    inside = depth > min(_RIM_MM, depth.max() / 2)
+    smoothed = _smoothed(slices, spacing_mm)
+    # White matter is the flattest tissue. It is the brightest on T1, the darkest on T2, and between on FLAIR.
+    slope = ndimage.gaussian_gradient_magnitude(smoothed[1], 1 / spacing_mm, axes=(1, 2))
+    slope = ndimage.gaussian_filter(slope, 2 / spacing_mm, axes=(1, 2))[inside]
+    brightness = smoothed[1][inside]
+    flat = np.median(brightness[slope <= np.quantile(slope, 0.15)])
+    return {"contrast": float(np.mean(brightness < flat)), **_detail(smoothed, inside)}
+
+
+def micrograph_traits(image: np.ndarray) -> dict[str, float]:
+    """From an image (3, H, W), or from patches spread over a large one."""
+    tops, lefts = (
+        np.linspace(0, max(side - _PATCH, 0), min(-(-side // _PATCH), _PATCHES_ACROSS)).astype(int)
+        for side in image.shape[1:]
+    )
+    patches = np.stack([image[:, top : top + _PATCH, left : left + _PATCH] for top in tops for left in lefts], axis=1)
+    red, green, blue = patches.mean((1, 2, 3)) / 255
+    grey = patches.mean(0, dtype=np.float32)
+    colour = {"brightness": float(np.median(grey)) / 255, "red": float(red - green), "blue": float(blue - green)}
+    return colour | _detail(_smoothed(grey, np.ones(2)), np.ones(grey.shape, bool))
+
+
+def _smoothed(planes: np.ndarray, spacing: np.ndarray) -> list[np.ndarray]:
+    return [ndimage.gaussian_filter(planes, sigma / spacing, axes=(1, 2)) for sigma in (0, 1, 2, 4)]
+
+
+def _detail(smoothed: list[np.ndarray], inside: np.ndarray) -> dict[str, float]:
+    """The finest band of detail and the next, each against a coarse one that blur and noise alter little."""
+    fine, middle, coarse = (np.abs(band[inside]).mean() + 1e-3 for band in np.diff(smoothed, axis=0))
+    return {"sharpness": float(np.log(middle / coarse)), "noise": float(np.log(fine / coarse))}

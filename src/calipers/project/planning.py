@@ -1,0 +1,76 @@
+"""Fit the `best` preset to the data and the hardware. The result is plain settings, written into params.yaml."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from calipers.datasets.cases import Case, list_cases
+from calipers.errors import InputError
+from calipers.imaging.instances import are_dots
+from calipers.imaging.micrographs import read_micrograph_labels
+from calipers.imaging.scans import read_scan
+from calipers.settings.data import STRIDE
+from calipers.settings.tasks import Task, TaskName
+
+_CASES_SAMPLED = 12
+_FIELD_MM = 192
+# The finest pixel that is worth its time, in mm, on a CPU and on a GPU.
+_FINEST_MM = {"tumour": (2, 1), "lesions": (1, 1)}
+# Slices thicker than this many pixels are too coarse to be viewed from the side.
+_THICKEST = 1.6
+# A crop should be this many objects across.
+_OBJECTS_IN_A_CROP = 4
+
+
+def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
+    """Settings by their dotted keys within the task. A file that can't be read is left for the pipeline to name."""
+    settings: dict[str, Any] = {"training.filters": 32, "training.batch": 32, "training.epochs": 150} if has_gpu else {}
+    cases: list[Case] = []
+    with suppress(InputError):
+        cases = list_cases(task.data, name, task.inputs).cases if task.data else []
+    sample = cases[:: math.ceil(len(cases) / _CASES_SAMPLED) or 1]
+    if name == "cells":
+        return settings | _plan_tiles(sample, task.prepare.size)
+    return settings | _plan_slices(name, sample, has_gpu)
+
+
+def _plan_slices(name: TaskName, cases: Sequence[Case], has_gpu: bool) -> dict[str, Any]:
+    spacings = []
+    for case in cases:
+        with suppress(InputError):
+            spacings.append(read_scan(case.mask).spacing_mm)
+    thickness, *in_plane = np.median(spacings, axis=0) if spacings else np.ones(3)
+    pixel_mm = max(min(in_plane), _FINEST_MM[name][has_gpu])
+    size = max(round(_FIELD_MM / pixel_mm / STRIDE), 2) * STRIDE
+    settings: dict[str, Any] = {"prepare.size": size, "training.crop": min(128 if has_gpu else 64, size)}
+    if thickness > _THICKEST * pixel_mm:
+        settings |= {"prepare.views": "axial", "prepare.neighbours": [1]}
+    return settings
+
+
+def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
+    diameters, gaps = [], []
+    for labels in _masks(cases):
+        if not are_dots(labels):
+            diameters += list(2 * np.sqrt(np.unique(labels[labels > 0], return_counts=True)[1] / np.pi))
+        elif len(dots := np.argwhere(labels > 0)) > 1:
+            gaps += list(KDTree(dots).query(dots, 2)[0][:, 1])
+    settings: dict[str, Any] = {}
+    if gaps:
+        # The closest dots are those of objects that touch, and so a diameter apart.
+        settings["prepare.dot_radius"] = radius = int(np.clip(round(np.quantile(gaps, 0.25) / 2.5), 2, 16))
+        diameters.append(2 * radius)
+    crop = math.ceil(_OBJECTS_IN_A_CROP * np.median(diameters or [0]) / (2 * STRIDE)) * 2 * STRIDE
+    if crop > 96:
+        settings |= {"training.crop": min(crop, tile, 160), "training.levels": 4, "training.batch": 8}
+    return settings
+
+
+def _masks(cases: Sequence[Case]) -> Iterator[np.ndarray]:
+    for case in cases:
+        with suppress(InputError):
+            yield read_micrograph_labels(case.mask)

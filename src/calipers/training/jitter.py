@@ -1,0 +1,57 @@
+"""Augmentation of each batch as it is drawn, on the training device. `strength` 1 is the usual amount."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from calipers.imaging.intensity import LEVELS_PER_SD, MEDIAN_LEVEL
+
+# From planes (N, C, H, W) on the scale 0 to 255, their labels (N, H, W), the crop's side and the strength.
+Jitter = Callable[[Tensor, Tensor, int, float], tuple[Tensor, Tensor]]
+
+
+def jitter_scans(planes: Tensor, labels: Tensor, crop: int, strength: float) -> tuple[Tensor, Tensor]:
+    """Tilt, zoom and mirror; then contrast, brightness and a bias field, within the head."""
+    planes, labels = _warp(planes, labels, crop, _uniform(planes, 0.35 * strength).flatten(), 0.2 * strength)
+    head = (planes / (MEDIAN_LEVEL / 2)).clamp(max=1)
+    z = (planes - MEDIAN_LEVEL * head) / LEVELS_PER_SD * _uniform(planes, 0.25 * strength).exp()
+    # Faint lesions are the ones that get missed, so the bright side alone is dimmed more often than raised.
+    fade = _uniform(planes, 0.3 * strength) + _uniform(planes, 0.25 * strength) - 0.25 * strength
+    z = torch.where(z > 0, z * fade.exp(), z)
+    knots = torch.randn(len(planes), 1, 3, 3, device=planes.device) * 0.2 * strength
+    field = F.interpolate(knots, crop, mode="bilinear", align_corners=True) + _uniform(planes, 0.25 * strength)
+    return ((z + head * field) * LEVELS_PER_SD + MEDIAN_LEVEL * head).clamp(0, 255), labels
+
+
+def jitter_micrographs(planes: Tensor, labels: Tensor, crop: int, strength: float) -> tuple[Tensor, Tensor]:
+    """Quarter turns, zoom and mirror; then each colour's optical density, the contrast and the brightness."""
+    turns = torch.randint(4, (len(planes),), device=planes.device) * math.pi / 2
+    planes, labels = _warp(planes, labels, crop, turns, 0.2 * strength)
+
+    def overall_and_by_colour(reach: float) -> Tensor:
+        return _uniform(planes, reach * strength) + _uniform(planes, reach * strength / 2, by_channel=True)
+
+    light = (planes / 255) ** overall_and_by_colour(0.3).exp()
+    mean = light.mean((1, 2, 3), keepdim=True)
+    light = (light - mean) * _uniform(planes, 0.25 * strength).exp() + mean + overall_and_by_colour(0.06)
+    return 255 * light.clamp(0, 1), labels
+
+
+def _uniform(like: Tensor, reach: float, by_channel: bool = False) -> Tensor:
+    """Within +-reach, for each plane."""
+    return like.new_empty(len(like), like.shape[1] if by_channel else 1, 1, 1).uniform_(-reach, reach)
+
+
+def _warp(planes: Tensor, labels: Tensor, crop: int, angle: Tensor, zoom: float) -> tuple[Tensor, Tensor]:
+    """A square of `crop` pixels from a random place, mirrored half the time."""
+    scale = (_uniform(planes, zoom).flatten().exp() * crop / planes.shape[-1]).clamp(max=1)
+    mirror = _uniform(planes, 1).flatten().sign()
+    x, y = (_uniform(planes, 1).flatten() * (1 - scale) for _ in range(2))
+    cos, sin = scale * angle.cos(), scale * angle.sin()
+    matrices = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], dim=1).view(-1, 2, 3)
+    grid = F.affine_grid(matrices, [len(planes), 1, crop, crop], align_corners=False)
+    warped = F.grid_sample(labels[:, None].float(), grid, "nearest", "border", align_corners=False)
+    return F.grid_sample(planes, grid, "bilinear", "border", align_corners=False), warped[:, 0].to(labels.dtype)
