@@ -16,9 +16,9 @@ tumour:
     field_mm: 192  # Millimetres across a plane, centred on the head
     per_volume: null # Sample from this many central slices of a scan; null for all
     total: 432   # Slices over all the scans; null for all. Evaluation uses every slice
+    spread: sd  # What intensities are divided by; or quartiles, which a large tumour hardly moves
     views: axial  # Or all: coronal and sagittal planes too, whose predictions are averaged
     neighbours: []  # The planes this many steps to either side are extra channels, as [1, 2, 4]
-    mirror: false  # The plane's left-right counterpart is an extra channel
   split:
     file: null  # A CSV of case,split, in place of the shares below
     by: patient  # Or slice, as the paper does, which leaks patients into the test part
@@ -52,6 +52,7 @@ tumour:
     schedule: linear   # Falls tenfold on a plateau and keeps the best epoch; or linear, to 0; or one_cycle, with a warm-up
     patience: 10  # Epochs of a plateau
     dice_weight: 0  # Of a soft Dice term beside the cross-entropy
+    plane_dice_weight: 0  # Of the same for each plane with a tumour, which makes small ones count
     kl_weight: 0.1  # The paper's beta_0; 1 is the exact variational bound
     kl_schedule: uniform  # How an epoch's steps share the KL term; or blundell
   networks:  # Each row is trained, and scored as a method
@@ -65,6 +66,7 @@ tumour:
     confidence: 0.9
     draws: 10  # T; in an ensemble of folds, for each fold
     flips: 1  # The draws are shared among 1, 2 or 4 mirror images
+    speck_share: 0  # Pieces of the mask under this share of the largest are dropped
     missed_share: 0.1  # Of a tumour, that its outer mask may miss on average
   studies:  # Of the default method; remove one to skip it
     posterior: {}  # How far the weights' spread moved in training
@@ -160,6 +162,7 @@ lesions:
     field_mm: 200
     per_volume: null
     total: null
+    spread: sd
     neighbours: []
   split:
     file: null

@@ -1,8 +1,10 @@
 import os
+import shutil
 
 import pytest
 import torch
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -19,3 +21,29 @@ def seeded_torch():
 def float32(monkeypatch):
     """Compute as on a processor without bfloat16, where results can be compared tightly."""
     monkeypatch.setattr("calipers.networks.hardware.precision", lambda: torch.float32)
+
+
+@pytest.fixture
+def browse():
+    """Opens a file in the system's Chromium, and checks what every page must do."""
+    if (program := shutil.which("chromium") or shutil.which("google-chrome")) is None:
+        pytest.skip("needs chromium")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=flags, chromium_sandbox=os.geteuid() != 0)
+
+        def open_page(path):
+            page, requested, faults = browser.new_page(offline=True), [], []
+            page.on("request", lambda request: requested.append(request.url))
+            page.on("console", faults.append)
+            page.on("dialog", faults.append)
+            page.goto(path.as_uri())
+            assert [url for url in requested if not url.startswith("data:")] == [path.as_uri()] and not faults
+            assert page.evaluate("document.images.length && [...document.images].every(image => image.naturalWidth)")
+            for width in (400, 1280):
+                page.set_viewport_size({"width": width, "height": 800})
+                assert page.evaluate("document.documentElement.scrollWidth") <= width
+            return page
+
+        yield open_page
+        browser.close()

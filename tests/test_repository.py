@@ -18,7 +18,7 @@ STAGES = {name: stage.get("do", stage) for name, stage in YAML().load(ROOT / "dv
 LAYERS = re.findall(
     r"\w+",
     "cli workflow stages project models evaluation report segmentation counting training augmentation "
-    "datasets bundles imaging networks calibration metrics settings spreadsheet errors",
+    "datasets bundles imaging networks calibration metrics settings spreadsheet atomic errors",
 )
 
 
@@ -38,7 +38,7 @@ def test_a_stage_depends_on_all_the_code_that_it_imports(name):
     while queue:
         seen.add(path := queue.pop())
         queue += imports_of(path) - seen
-    declared = [ROOT / dep for dep in [*stage["deps"], "src/calipers/errors.py"]]
+    declared = [ROOT / dep for dep in [*stage["deps"], "src/calipers/errors.py", "src/calipers/atomic.py"]]
     assert [path for path in seen if not any(path.is_relative_to(dep) for dep in declared)] == []
 
 

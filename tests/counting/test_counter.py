@@ -41,21 +41,21 @@ def test_objects_on_the_seams_of_blocks_count_once(monkeypatch):
     image, centres = np.zeros((3, 210, 203), np.uint8), [(96, 96), (20, 95), (97, 30), (192, 150), (150, 192), (50, 50)]
     for centre in centres:
         image[:, *disk(centre, 8)] = 255
-    tally, points = count_image(counter(), image)
-    assert tally.estimate == 6
-    assert sorted(map(tuple, points)) == sorted(centres)
+    found = count_image(counter(), image)
+    assert found.tally.estimate == 6
+    assert sorted(map(tuple, found.points)) == sorted(centres)
 
 
 def test_an_image_smaller_than_a_tile():
     image = np.zeros((3, 17, 23), np.uint8)
     image[:, 3:6, 20:] = 255
-    assert count_image(counter(), image)[0].estimate == 1
+    assert count_image(counter(), image).tally.estimate == 1
 
 
 def test_the_padding_of_a_small_image_brings_no_correction():
     quarter = counter()
     quarter.sample = lambda *_: iter([Sampled({"segmentation": np.zeros((1, 32, 32))}, 8, np.ones((1, 2)))])
-    assert count_image(quarter, np.zeros((3, 16, 16), np.uint8))[0].estimate == 2
+    assert count_image(quarter, np.tri(16, dtype=np.uint8)[None].repeat(3, 0) * 99).tally.estimate == 2
 
 
 def test_thresholds_give_the_spread_of_the_counts():

@@ -2,8 +2,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 
+from calipers.datasets.cases import Case, find_cases
 from calipers.datasets.labelled import read_lesion_case
-from calipers.datasets.layouts import Case, find_cases
 from calipers.errors import InputError
 from calipers.models.inputs import inputs_in
 
@@ -40,8 +40,10 @@ def touch(folder, names):
 )
 def test_layouts(tmp_path, task, image, others, name, group):
     touch(tmp_path, f"{image} {others}")
-    assert find_cases(tmp_path, task) == [Case(name, group, tmp_path / image, tmp_path / others.split()[0])]
-    assert inputs_in(tmp_path, task) == [tmp_path / image]
+    assert find_cases(tmp_path, task) == [
+        Case(name, group, tmp_path / image, tmp_path / others.split()[0], "GE" * (name == "100"))
+    ]
+    assert inputs_in(tmp_path, task, "flair") == [tmp_path / image]
 
 
 def test_every_unpaired_file_is_named_at_once(tmp_path):

@@ -5,7 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from calipers.datasets.planes import sample_slices, slice_quotas
-from calipers.datasets.splits import PARTS, join_duplicates, patients_on_both_sides, split_planes
+from calipers.datasets.splits import (
+    PARTS,
+    assign_folds,
+    calibration_units,
+    join_duplicates,
+    patients_on_both_sides,
+    split_planes,
+)
 from calipers.errors import InputError
 from calipers.settings.data import Split
 
@@ -76,3 +83,22 @@ def test_the_papers_sample_of_slices():
     assert sample_slices(np.arange(155), 100, None, rng).tolist() == list(range(27, 127))
     sample = sample_slices(np.arange(155), 100, 40, rng)
     assert len(set(sample)) == 40 and sample.min() >= 27 and sample.max() < 127
+
+
+@given(st.integers(6, 60), st.integers(2, 6), st.booleans(), st.integers(0, 1000))
+def test_a_patient_is_in_one_fold_and_no_test_patient_is_in_any(patients, folds, ensemble, seed):
+    chosen = settings(folds=folds, ensemble=ensemble, seed=seed)
+    split = split_planes(planes(patients), chosen)
+    split["unit"] = calibration_units(split, chosen)
+    split["fold"] = assign_folds(split, chosen)
+    assert split.groupby("group")["fold"].nunique().max() == 1
+    assert set(split.loc[split["fold"] >= 0, "split"]) == set(PARTS[: 1 + ensemble])
+    sizes = split[split["fold"] >= 0].groupby("fold")["group"].nunique()
+    assert len(sizes) == min(folds, sizes.sum()) and sizes.max() - sizes.min() <= 1
+
+
+def test_the_image_is_the_unit_where_a_split_file_parts_a_patient(tmp_path):
+    (tmp_path / "split.csv").write_text("case,split\n0,train\n1,test\n2,validation\n3,train\n4,train\n")
+    chosen = settings(file=tmp_path / "split.csv")
+    split = split_planes(planes(3).replace({"image_digest": {"4": "3"}}), chosen)
+    assert "".join(calibration_units(split, chosen)[::2]) == "01233"

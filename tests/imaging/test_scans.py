@@ -80,6 +80,37 @@ def test_a_mask_survives_the_trip_to_planes_and_back(field_mm):
     sliced = slice_scan(scan_of(VOXELS), Slices(size=64, field_mm=field_mm, per_volume=None, total=None))
     mask = np.zeros(sliced.levels.shape, np.uint8)
     mask[2:4, 6:14, 20:33] = 1  # At the edge of the head, which the smallest field can't hold
-    planes = sliced.labels_to_planes(mask[sliced.indices])
-    np.testing.assert_array_equal(sliced.to_scan(torch.from_numpy(planes), sliced.indices) > 0.5, mask)
+    planes = sliced.labels_to_grid(mask)
+    np.testing.assert_array_equal(sliced.to_scan(torch.from_numpy(planes)) > 0.5, mask)
     assert planes.sum() * sliced.pixel_ml == pytest.approx(mask.sum() * 0.002, rel=0.06)
+
+
+@given(st.tuples(*[st.integers(20, 40)] * 3), st.tuples(*[st.floats(0.5, 3)] * 3), st.sampled_from(["axial", "all"]))
+def test_a_ball_keeps_its_place_and_volume_at_any_shape_and_spacing(shape, spacing, views):
+    offsets = np.moveaxis(np.indices(shape), 0, -1) / shape - [0.4, 0.5, 0.55]
+    ball = np.linalg.norm(offsets, axis=-1) < 0.3
+    scan = scan_of(ball * np.random.default_rng(0).uniform(1, 2, shape), np.diag([*spacing, 1]))
+    sliced = slice_scan(scan, Slices(size=32, field_mm=16, per_volume=None, total=None, views=views))
+    grid = sliced.labels_to_grid(ball.T)
+    assert grid.sum() * sliced.pixel_ml == pytest.approx(ball.sum() * np.prod(spacing) / 1000, rel=0.05)
+    assert np.mean((sliced.to_scan(torch.from_numpy(grid)) > 0.5)[ball.T]) > 0.97
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_planes_channels_are_itself_and_its_neighbours(axis):
+    settings = Slices(size=32, field_mm=32, per_volume=None, total=None, views="all", neighbours=[2])
+    sliced = slice_scan(scan_of(VOXELS), settings)
+    (channels,) = sliced.planes(np.array([9]), axis)
+    np.testing.assert_array_equal(channels, np.moveaxis(sliced.grid[0], axis, 0)[[9, 7, 11]])
+
+
+def test_a_large_bright_tumour_dims_itself_by_the_sd_but_hardly_by_the_quartiles():
+    healthy = np.pad(np.random.default_rng(0).normal(100, 20, (20, 20, 20)), 1)
+    small, large = healthy.copy(), healthy.copy()
+    small[1, 1, 1] = large[1:3, 1:-1, 1:-1] = 220
+    ratios = {
+        spread: (standardise(scan_of(large), spread)[1, 1, 1] - 85.0)
+        / (standardise(scan_of(small), spread)[1, 1, 1] - 85)
+        for spread in ("sd", "quartiles")
+    }
+    assert ratios["sd"] < 0.55 and ratios["quartiles"] > 0.8

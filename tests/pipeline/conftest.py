@@ -13,12 +13,13 @@ import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from calipers.datasets.layouts import find_cases
+from calipers.datasets.cases import find_cases
 from calipers.datasets.phantoms.tissue import write_tissue_patient
 
 TINY = """
     threads=1
     tumour.phantoms={patients: 10, size: 32}
+    tumour.split={file: null, train: 0.6, validation: 0.2, test: 0.2, seed: 0, folds: 0}
     tumour.prepare.size=32
     tumour.training.epochs=12
     tumour.training.dice_weight=1
@@ -28,6 +29,7 @@ TINY = """
     tumour.studies.draws={counts: [2, 4], repeats: 2, slice_step: 4}
     tumour.studies.degradation.ladders={blur: [4.4], rician: [0.3]}
     cells.phantoms={patients: 4, size: 128}
+    cells.split={file: null, train: 0.5, validation: 0.25, test: 0.25, seed: 0, folds: 2}
     cells.prepare.size=64
     cells.training.epochs=10
     cells.training.levels=2
@@ -40,6 +42,7 @@ TINY = """
 """
 ONE_CELL_METHOD = """
     cells.networks={segmentation: {heads: 2}}
+    cells.split.folds=0
     cells.arms={}
     cells.prediction.default=heads
     cells.prediction.methods={heads: {network: segmentation, sampler: heads}}
@@ -56,10 +59,10 @@ class Project:
         assert (done.returncode == 0) == succeeds, done.stdout[-5000:]
         return done.stdout
 
-    def init(self, settings, *flags):
+    def init(self, settings, *flags, preset="demo"):
         self.folder.mkdir(exist_ok=True)
         overrides = [line.strip() for line in settings.splitlines() if line.strip()]
-        self.run("calipers", "init", ".", "--preset", "demo", *flags, "--set", *overrides)
+        self.run("calipers", "init", ".", "--preset", preset, *flags, "--set", *overrides)
         return self
 
     def snakemake(self, *flags, succeeds=True):

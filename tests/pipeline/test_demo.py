@@ -4,8 +4,15 @@ import json
 import re
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
+
+from calipers.bundles.trained import load_trained
+from calipers.counting.cells import count_image
+from calipers.counting.counter import Counter
+from calipers.imaging.micrographs import read_micrograph
+from calipers.settings.methods import Recipe
 
 pytestmark = pytest.mark.xdist_group("demo")
 CELLS_EVALUATION = {"calibrate_cells", "validate_cells", "measure_cells", "test_cells", "report"}
@@ -32,14 +39,16 @@ def test_one_gpu_keeps_trainings_from_overlapping(demo):
 def test_every_counting_row_has_every_column(demo):
     columns = {"mean_estimate", "mae", "mae_sd", "correlation", "mae_low", "mae_high"}
     columns |= {
-        f"{figure}_{kind}" for figure in ("coverage", "covered", "width", "score") for kind in ("raw", "affine")
+        f"{figure}_{kind}"
+        for figure in ("coverage", "covered", "width", "score")
+        for kind in ("raw", "affine", "conformal")
     }
     cells = demo.metrics("cells")
     assert (cells.pop("data"), cells.pop("default"), len(cells)) == ("phantom", "proposed", 8)
     for row in cells.values():
         # One patient is tested, which gives no confidence interval; an untrained network may count a constant.
         assert columns - set(row) <= {"correlation", "mae_low", "mae_high"}
-        assert (row["confidence"], row["items"], row["image_items"]) == (0.9, 8, 2)
+        assert (row["confidence"], row["confidence_raw"], row["items"], row["image_items"]) == (0.666, 0.9, 8, 2)
     assert cells["proposed"]["width_raw_50"] < cells["proposed"]["width_raw"]
     lesions = demo.metrics("lesions")
     assert lesions["proposed"]["mae"] == lesions["segmentation_heads"]["mae"]
@@ -69,6 +78,32 @@ def test_the_report_stands_alone_and_marks_phantoms(demo):
         len(re.findall('src="data:image/png', page)) == len(list((demo.folder / "results/figures").glob("*.png"))) > 10
     )
     assert re.findall(r'(?:src|href)="(?!data:|#)', page) == []
+
+
+def test_the_report_in_a_browser(demo, browse):
+    page = browse(demo.folder / "results/report.html")
+    text, tumour = page.inner_text("body"), demo.metrics("tumour")["bayesian"]
+    assert "For research, not diagnosis" in text and text.count("Provenance of the saved model") == 3
+    assert "Coverage of slices by site" in text and "Coverage of scans by their true size" in text
+    paragraph = page.locator("blockquote").first.inner_text()
+    assert f"mean Dice was {tumour['dice']:.3f}" in paragraph and "66.6% prediction intervals" in paragraph
+    assert page.locator("article").count() == 2 + 2 + 1
+
+
+def test_no_network_saw_the_cases_that_calibrate_it(demo):
+    folder = demo.folder / "work/cells"
+    train = pd.read_csv(folder / "split/train.csv", dtype={"case": str})
+    held_out = pd.read_csv(demo.folder / "results/tables/cells/validation/held_out.csv", dtype={"case": str})
+    assert set(held_out["case"]) == set(train["case"]) and list(np.load(folder / "planes/folds.npy")) == list(
+        train["fold"]
+    )
+    for fold, rows in train.groupby("fold"):
+        recipe = json.loads((folder / "calibration.json").read_text())["proposed"]["recipe"]
+        counter = Counter(load_trained(folder / f"networks/proposed/fold_{fold}"), Recipe(**recipe))
+        case = rows.iloc[0]
+        stored = held_out.query("method == 'proposed' and extent == 'whole' and case == @case.case")["estimate"]
+        image = read_micrograph(demo.folder / case["image"])
+        assert count_image(counter, image).tally.estimate == pytest.approx(stored.iloc[0], rel=1e-6)
 
 
 def test_dvc_draws_the_plots(demo):

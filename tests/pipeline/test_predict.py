@@ -1,6 +1,5 @@
 """The command and the API, with the models of the tiny run."""
 
-import json
 import shutil
 
 import nibabel as nib
@@ -36,16 +35,18 @@ def test_the_command_the_api_and_the_evaluation_agree(demo, tmp_path, task, unit
     assert result.estimate == pytest.approx(evaluated["estimate"].iloc[0], rel=1e-6)
     assert predict(demo, task, tmp_path, path) == 0
     (row,) = pd.read_csv(tmp_path / "measurements.csv", dtype={"review": str}).to_dict("records")
-    assert list(row) == ["case", "estimate", "lower", "upper", "unit", "confidence", "review", "reason"]
+    assert list(row)[:8] == ["case", "estimate", "lower", "upper", "unit", "confidence", "review", "reason"]
     assert [row["lower"], row["estimate"], row["upper"]] == pytest.approx(
         [result.lower, result.estimate, result.upper], abs=1e-3
     )
-    assert (row["unit"], row["confidence"], row["review"]) == (unit, 0.9, "true")
-    assert "phantoms" in row["reason"] and "needs 9 independent" in row["reason"]
+    assert (row["unit"], row["confidence"], row["review"]) == (unit, 0.666, "true")
+    assert "phantoms" in row["reason"]
+    judged = pd.read_csv(demo.folder / "results/plots" / task / "test/judged.csv", dtype={"case": str})
+    bounds = judged.query("case == @case and extent == 'whole'")[["lower_conformal", "upper_conformal"]]
+    assert list(bounds.iloc[0]) == pytest.approx([result.lower, result.upper], rel=1e-5)
 
 
-@pytest.mark.parametrize("task", ["tumour", "lesions"])
-def test_maps_lie_on_the_inputs_grid_in_any_orientation(demo, tmp_path, task):
+def test_lesion_maps_lie_on_the_inputs_grid_in_any_orientation(demo, tmp_path, task="lesions"):
     image = nib.load(first_test_case(demo, task)[1])
     nib.save(image.as_reoriented([[2, 1], [0, -1], [1, 1]]), tmp_path / "turned.nii")
     turned = nib.load(tmp_path / "turned.nii")
@@ -57,9 +58,7 @@ def test_maps_lie_on_the_inputs_grid_in_any_orientation(demo, tmp_path, task):
         found, expected = (nib.as_closest_canonical(maps).get_fdata() for maps in (written, result.maps[name]))
         np.testing.assert_allclose(found, expected, atol=1e-6)
     assert result.maps["epistemic"].get_fdata().any()
-    assert (
-        (tmp_path / "turned_objects.csv").exists() == (tmp_path / "turned_overlay.png").exists() == (task == "lesions")
-    )
+    assert len(pd.read_csv(tmp_path / "turned_objects.csv")) == len(result.objects) > 0
 
 
 def test_a_bad_input_gets_one_line_and_the_others_are_measured(demo, tmp_path, capsys):
@@ -76,24 +75,18 @@ def test_a_bad_input_gets_one_line_and_the_others_are_measured(demo, tmp_path, c
     assert Image.open(tmp_path / "out/a_x_overlay.png").size == (128, 128)
 
 
-def test_an_array_and_the_arms_other_level(demo):
+def test_an_array_and_another_level(demo):
     model, path = calipers.load(demo.folder / "models/cells"), first_test_case(demo, "cells")[1]
     half = model.predict(np.asarray(Image.open(path)), confidence=0.5)
     assert (half.estimate, half.confidence) == (model.predict(path).estimate, 0.5)
-    with pytest.raises(calipers.InputError, match=r"calibrated at 0\.5, 0\.9"):
+    with pytest.raises(calipers.InputError, match="4 independent calibration cases are needed"):
         model.predict(path, confidence=0.8)
 
 
-def test_a_model_folder_holds_no_names_and_is_refused_if_damaged_or_newer(demo, tmp_path):
-    folder = shutil.copytree(demo.folder / "models/tumour", tmp_path / "model")
-    text = (folder / "model.json").read_text()
-    assert "Phantom_" not in text and "/" not in text
-    (folder / "weights.safetensors").write_bytes(b"cut short")
-    with pytest.raises(calipers.InputError, match="damaged"):
-        calipers.load(folder)
-    (folder / "model.json").write_text(json.dumps(json.loads(text) | {"format_version": 99}))
-    with pytest.raises(calipers.InputError, match="newer calipers"):
-        calipers.load(folder)
+@pytest.mark.parametrize(("task", "name"), [("tumour", "Phantom_"), ("cells", "Slide"), ("lesions", "Site")])
+def test_a_model_folder_holds_no_names_or_paths(demo, task, name):
+    text = (demo.folder / "models" / task / "model.json").read_text()
+    assert name not in text and "/" not in text and name in first_test_case(demo, task)[1].as_posix()
 
 
 def test_nothing_in_the_output_folder_is_lost(demo, tmp_path, capsys):

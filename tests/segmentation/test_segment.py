@@ -9,7 +9,8 @@ from calipers.imaging.slicing import slice_scan
 from calipers.networks.hardware import place
 from calipers.networks.sampling import make_draws
 from calipers.networks.unet import UNet
-from calipers.segmentation.moments import moments
+from calipers.segmentation.doubt import Doubt, doubt_of
+from calipers.segmentation.moments import moments, pool
 from calipers.segmentation.scoring import Reference
 from calipers.segmentation.segment import Segmentation, segment
 from calipers.segmentation.studies import climb_ladders, estimate_variances
@@ -70,8 +71,7 @@ def test_the_variance_of_the_estimates_falls_as_one_over_t(network, sliced, floa
 
 def test_the_pictures_of_a_ladder_share_one_intensity_scale(network, sliced):
     study = DegradationStudy(ladders={"rician": [0.001]}, slice_step=1)
-    settings = Slices(size=32, field_mm=64, per_volume=None, total=None)
-    steps = climb_ladders(Reference(sliced, sliced.head), make_draws([network], 2, 0), study, settings, seed=0)
+    steps = climb_ladders(Reference(sliced, sliced.head), make_draws([network], 2, 0), study, seed=0)
     (_, clean), (_, noisy) = steps
     np.testing.assert_allclose(noisy[0], clean[0], atol=0.01)
 
@@ -80,7 +80,53 @@ def test_a_split_by_slice_scores_only_its_own_slices(sliced):
     truth = np.zeros(sliced.levels.shape, bool)
     truth[:, 10:20, 10:20] = True
     probability = (truth & (np.arange(5) == 1)[:, None, None]).astype(np.float32)
-    result = Segmentation(sliced.scan, probability, np.zeros_like(probability), np.ones((1, 1)))
+    result = Segmentation(sliced.scan, probability, np.zeros_like(probability), np.ones((1, 1)), Doubt(1, 1))
     assert Reference(sliced, truth).scores(result)["dice"] == pytest.approx(2 / 6)
     scores = Reference(sliced, truth, np.array([1, 3])).scores(result)
     assert (scores["dice"], scores["tumour_slices"], scores["slice_f1_sum"]) == (pytest.approx(2 / 3), 2, 1)
+
+
+def test_pooled_moments_are_those_of_all_the_draws():
+    draws = torch.rand(12, 4, 5)
+    pooled = pool([moments(part) for part in draws.split(4)])
+    np.testing.assert_allclose(pooled.mean, draws.mean(0), atol=1e-6)
+    np.testing.assert_allclose(pooled.variance, draws.var(0, correction=0), atol=1e-6)
+
+
+def test_the_doubt_of_a_sharp_a_soft_and_an_empty_mask():
+    sharp, soft, empty = (doubt_of(moments(torch.full((1, 100), p)), 0.5) for p in (1.0, 0.6, 0.01))
+    assert (sharp.expected_dice, soft.expected_dice, empty.expected_dice) == (1, pytest.approx(0.75), 0)
+    assert (sharp.spread, soft.spread) == (1, pytest.approx(51**0.5))
+
+
+def test_an_ensembles_doubt_is_the_mean_of_its_folds_own(sliced):
+    networks = [place(UNet(1, Architecture(filters=4, levels=2, bayesian="decoder"))).eval() for _ in range(2)]
+    for network, bias in zip(networks, (3, -1), strict=True):
+        torch.nn.init.constant_(network.heads.conv.bias, bias)
+    folds = [make_draws([network], 2, seed=0, fold=fold) for fold, network in enumerate(networks)]
+    alone = [segment(sliced, draws) for draws in folds]
+    together = segment(sliced, folds[0] + folds[1])
+    np.testing.assert_allclose(together.doubt, np.mean([result.doubt for result in alone], axis=0))
+    np.testing.assert_allclose(together.probability, (alone[0].probability + alone[1].probability) / 2, atol=1e-6)
+
+
+@pytest.mark.parametrize("flips", [1, 4])
+def test_every_view_and_flip_puts_its_answer_back_where_it_belongs(flips):
+    network = UNet(1, Architecture(filters=2, levels=2))
+    network.encode, network.decode = lambda planes: [planes.float()], lambda skips: skips
+    network.heads.forward = lambda levels: {"segmentation": levels - 170}
+    voxels = np.pad(np.random.default_rng(0).uniform(90, 110, (20, 36, 12)), 2)
+    voxels[4:9, 20:30, 3:6] = 900
+    settings = Slices(size=32, field_mm=32, per_volume=None, total=None, views="all")
+    sliced = slice_scan(read_scan(nib.Nifti1Image(voxels, np.eye(4))), settings)
+    result = segment(sliced, make_draws([network], 1, 0, flips))
+    np.testing.assert_array_equal(result.mask, voxels.T == 900)
+    assert result.epistemic.max() < 1e-6
+
+
+@pytest.mark.parametrize(("share", "voxels"), [(0, 100 + 10 + 9), (0.1, 100 + 10)])
+def test_specks_leave_the_mask_but_not_the_probability(sliced, share, voxels):
+    probability = np.zeros(sliced.levels.shape, np.float32)
+    probability[0, 5:15, 5:15] = probability[2, 20, 5:15] = probability[4, 20, 5:14] = 0.8
+    result = Segmentation(sliced.scan, probability, 0 * probability, np.ones((1, 1)), Doubt(1, 1), share)
+    assert result.volume_ml == pytest.approx(voxels * 0.02) and np.count_nonzero(result.probability) == 119

@@ -6,6 +6,7 @@ from torch import nn
 from calipers.datasets.store import Planes
 from calipers.errors import InputError
 from calipers.settings.networks import NetworkRow, Optimisation
+from calipers.training.jitter import jitter_scans
 from calipers.training.loop import fit
 from calipers.training.unet import train_unet
 
@@ -60,3 +61,56 @@ def test_the_spread_is_learned_and_answers_to_the_kl_weight():
         growth[weight] = layer.sigma.median().item() / layer.initial_sigma
         assert curves[-1]["validation_loss"] < curves[0]["validation_loss"] / 2
     assert growth[1] > 2 and growth[0] < 1.1
+
+
+@pytest.mark.parametrize("schedule", ["plateau", "one_cycle"])
+def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch, schedule):
+    labels = (np.random.default_rng(0).random((1, 8, 32, 32)) > 0.7).astype(np.int16)
+    planes = Planes((labels[:, :, None] * 200).astype(np.uint8), labels)
+    design = {"filters": 2, "levels": 2, "bayesian": "decoder", "norm": "batch", "dropout": 0.2, "jitter": 1}
+    row = NetworkRow(**design, epochs=5, batch=4, schedule=schedule, patience=0, learning_rate=0.3, object_share=0.5)
+    unbroken, curves = train_unet(planes, planes, row, 0, seed=0)
+
+    monkeypatch.setattr("calipers.training.loop._SECONDS_BETWEEN_REPORTS", -1)
+    batches = []
+
+    def counted(*batch):
+        batches.append(None)
+        if len(batches) == 6:
+            raise KeyboardInterrupt
+        return jitter_scans(*batch)
+
+    with pytest.raises(KeyboardInterrupt):
+        train_unet(planes, planes, row, 0, 0, counted, tmp_path / "checkpoint.pt")
+    resumed, resumed_curves = train_unet(planes, planes, row, 0, 0, counted, tmp_path / "checkpoint.pt")
+    assert len(batches) == 6 + 3 * 2 and resumed_curves == curves
+    torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), rtol=0, atol=0)
+
+    (tmp_path / "checkpoint.pt").write_bytes(b"cut short")
+    assert train_unet(planes, planes, row, 0, 0, checkpoint=tmp_path / "checkpoint.pt")[1] == curves
+
+
+def test_training_reads_only_the_selected_planes():
+    labels = np.zeros((1, 6, 32, 32), np.int16)
+    labels[:, 3:, :9] = 1
+    images = np.full((1, 6, 1, 32, 32), 10, np.uint8) * np.arange(6, dtype=np.uint8)[:, None, None, None]
+    row = NetworkRow(
+        filters=2,
+        levels=2,
+        epochs=2,
+        epoch_steps=9,
+        batch=8,
+        schedule="linear",
+        learning_rate=0.01,
+        jitter=1,
+        object_share=0.5,
+    )
+    seen = []
+
+    def record(planes, labels, *_):
+        seen.extend(planes[:, 0, 0, 0].tolist())
+        return planes, labels
+
+    train_unet(Planes(images, labels, np.array([0, 2, 4])), Planes(images, labels), row, 0, 0, record)
+    assert set(seen) == {0, 20, 40} and len(seen) == 2 * 9 * 8
+    assert seen.count(40) / len(seen) == pytest.approx(0.5 + 0.5 / 3, abs=0.1)

@@ -3,7 +3,14 @@ import math
 import pytest
 import torch
 
-from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all, soft_dice_loss
+from calipers.training.losses import (
+    free_energy,
+    kl_share,
+    map_loss,
+    plane_dice_loss,
+    relaxed_winner_takes_all,
+    soft_dice_loss,
+)
 
 
 def plane(*values):
@@ -51,3 +58,11 @@ def test_an_epoch_sums_to_the_free_energy_at_any_batch_size(steps):
     pixels, loss, kl = 1000, torch.tensor(0.2), torch.tensor(300.0)
     batches = (free_energy(loss, kl, 0.5, kl_share("uniform", step, steps), pixels / steps) for step in range(steps))
     assert float(sum(batches)) * pixels / steps == pytest.approx(0.5 * 300 + 0.2 * 1000, rel=1e-4)
+
+
+def test_the_dice_by_plane_weighs_a_small_object_as_a_large_one_and_skips_empty_planes():
+    target = torch.zeros(3, 1, 40, 40)
+    target[0], target[1, :, :3, :3] = 1, 1
+    found = torch.stack([target[0], 0 * target[1], 1 - target[2]])
+    assert plane_dice_loss(found, target).item() == pytest.approx(0.5, abs=1e-3)
+    assert plane_dice_loss(found[2:], target[2:]).item() == 0

@@ -8,7 +8,7 @@ import numpy as np
 from calipers.counting.counter import Counter, Sampled, Tally
 from calipers.counting.peaks import PEAKED
 from calipers.counting.readouts import locate, within
-from calipers.imaging.tiling import pad_to, tile_windows
+from calipers.imaging.tiling import is_blank, pad_to, tile_windows
 from calipers.settings.data import STRIDE
 from calipers.settings.networks import Output
 
@@ -25,20 +25,19 @@ class CellCount:
 
 
 def _padded(counter: Counter, image: np.ndarray, *shape: int) -> tuple[np.ndarray, np.ndarray]:
-    """A batch of one, and where in it the image lies."""
+    """A batch of one, and where in it objects may be found."""
     height, width = shape if counter.needs_padding else image.shape[1:]
-    return pad_to(image, height, width)[None], pad_to(np.ones(image.shape[1:], bool), height, width)[None]
+    return pad_to(image, height, width)[None], pad_to(np.full(image.shape[1:], not is_blank(image)), height, width)[
+        None
+    ]
 
 
 def sample_tile(counter: Counter, tile: np.ndarray) -> Sampled:
     """A small tile is padded. The arm's correction is for a full one, so the tile gets only its share."""
     size = counter.recipe.prepare.size
-    sampled = next(counter.sample(*_padded(counter, tile, size, size)))
-    return replace(sampled, correction=sampled.correction * _filled(counter, tile))
-
-
-def _filled(counter: Counter, tile: np.ndarray) -> float:
-    return tile[0].size / counter.recipe.prepare.size**2
+    planes, scored = _padded(counter, tile, size, size)
+    sampled = next(counter.sample(planes, scored))
+    return replace(sampled, correction=sampled.correction * scored.sum() / size**2)
 
 
 def count_image(counter: Counter, image: np.ndarray) -> CellCount:
@@ -85,5 +84,5 @@ def _arm_totals(counter: Counter, image: np.ndarray) -> tuple[float, np.ndarray 
         tile = image[:, *window]
         sampled = sample_tile(counter, tile)
         correction += sampled.correction
-        half_widths += _filled(counter, tile) * np.asarray(sampled.half_widths)
+        half_widths += tile[0].size / size**2 * np.asarray(sampled.half_widths)
     return correction, half_widths

@@ -12,16 +12,21 @@ from calipers.imaging.scans import Scan, read_scan_labels
 OTHER_PATHOLOGY = 2
 
 
+def read_scan_case(case: Case) -> tuple[Scan, np.ndarray]:
+    """The scan, and its labels as they are."""
+    scan = read_sequences(case.image, case.sequences)
+    return scan, read_scan_labels(case.mask, scan)
+
+
 def read_tumour_case(case: Case) -> tuple[Scan, np.ndarray]:
     """The scan, and the whole tumour: any label above 0."""
-    scan = read_sequences(case.image, case.sequences)
-    return scan, read_scan_labels(case.mask, scan) > 0
+    scan, labels = read_scan_case(case)
+    return scan, labels > 0
 
 
 def read_lesion_case(case: Case) -> tuple[Scan, np.ndarray]:
     """The scan, and labels that are 1 in a lesion and IGNORED in other pathology."""
-    scan = read_sequences(case.image, case.sequences)
-    labels = read_scan_labels(case.mask, scan)
+    scan, labels = read_scan_case(case)
     if labels.max() > OTHER_PATHOLOGY and not np.isin(labels, (0, 255)).all():
         raise InputError(f"{case.mask}: has labels above 2; use 1 for lesions and 2 for regions to ignore")
     return scan, np.where(labels == OTHER_PATHOLOGY, IGNORED, labels > 0).astype(np.int32)

@@ -1,6 +1,7 @@
 """Instance labels: 0 is background, each object has its own number, and IGNORED is not scored."""
 
 import numpy as np
+from scipy import ndimage
 from skimage.measure import label
 
 IGNORED = -1
@@ -29,3 +30,15 @@ def are_dots(labels: np.ndarray) -> bool:
     """Whether objects are marked by a pixel each, and not by their outlines."""
     areas = np.unique(labels[labels > 0], return_counts=True)[1]
     return len(areas) > 0 and bool(np.mean(areas == 1) >= 0.9)
+
+
+def without_specks(mask: np.ndarray, share: float) -> np.ndarray:
+    """`mask` less its pieces that are under `share` of the largest."""
+    if not (share and mask.any()):
+        return mask
+    (box,) = ndimage.find_objects(mask.view(np.uint8))
+    pieces = label_objects(mask[box])
+    sizes = np.bincount(pieces[mask[box]])
+    kept = np.zeros_like(mask)
+    kept[box] = (sizes >= share * sizes.max())[pieces]
+    return kept

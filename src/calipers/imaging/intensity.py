@@ -8,6 +8,7 @@ from calipers.imaging.scans import Scan
 # z-scores from -4 to 8 fill the range 0 to 255: lesions lie in the bright tail.
 _LOWEST_Z, _HIGHEST_Z = -4, 8
 LEVELS_PER_SD = 255 / (_HIGHEST_Z - _LOWEST_Z)
+_QUARTILES_PER_SD = 0.9  # In a usual FLAIR, so that both spreads give about the same levels
 MEDIAN_LEVEL = -_LOWEST_Z * LEVELS_PER_SD
 
 
@@ -26,8 +27,11 @@ def above_background(scan: Scan) -> np.ndarray:
     return shifted
 
 
-def standardise(scan: Scan) -> np.ndarray:
-    """z-scores within the head, as uint8. The background, and only that, is 0."""
+def standardise(scan: Scan, spread: str = "sd") -> np.ndarray:
+    """z-scores within the head, as uint8. The background, and only that, is 0.
+
+    A large, bright tumour raises the sd, and so dims itself. It hardly moves the spread of the quartiles.
+    """
     shifted = above_background(scan)
     head = shifted != 0
     values = shifted[head]
@@ -37,7 +41,9 @@ def standardise(scan: Scan) -> np.ndarray:
     tissue = values[values >= floor + 0.1 * (bright - floor)]
     if tissue.min() == tissue.max():
         raise InputError(f"{scan.name}: holds a single intensity, as a mask does; give the scan itself")
-    z = (values - np.median(tissue)) / tissue.std(dtype=np.float64)
+    first, median, third = np.quantile(tissue, [0.25, 0.5, 0.75]).astype(np.float32)
+    sd = tissue.std(dtype=np.float64)
+    z = (values - median) / (max((third - first) / _QUARTILES_PER_SD, sd / 4) if spread == "quartiles" else sd)
     levels = np.zeros(shifted.shape, np.uint8)
     levels[head] = np.rint((z - _LOWEST_Z) * LEVELS_PER_SD).clip(1, 255)
     return levels

@@ -43,7 +43,7 @@ class SlicedScan:
     @cached_property
     def grid(self) -> np.ndarray:
         """(sequences, slices, rows, columns), uint8."""
-        volumes = [self.levels, *map(standardise, self.scan.companions)]
+        volumes = [self.levels, *(standardise(other, self.settings.spread) for other in self.scan.companions)]
         return np.stack([self._resample(volume).round().byte().numpy() for volume in volumes])
 
     def occupied(self, axis: int) -> np.ndarray:
@@ -53,11 +53,10 @@ class SlicedScan:
         return np.flatnonzero(np.moveaxis(self.grid[0], axis, 0).any(axis=(1, 2)))
 
     def planes(self, indices: np.ndarray, axis: int = 0) -> np.ndarray:
-        """The network's input (N, C, H, W), uint8: each plane, its neighbours, and its left-right counterpart."""
-        stack, mirrored = (np.moveaxis(grid, axis + 1, 0) for grid in (self.grid, self.grid[..., ::-1]))
+        """The network's input (N, C, H, W), uint8: each plane and its neighbours, in every sequence."""
+        stack = np.moveaxis(self.grid, axis + 1, 0)
         steps = [0, *(sign * step for step in self.settings.neighbours for sign in (-1, 1))]
-        channels = [stack[np.clip(indices + step, 0, len(stack) - 1)] for step in steps]
-        return np.concatenate(channels + [mirrored[indices]] * self.settings.mirror, axis=1)
+        return np.concatenate([stack[np.clip(indices + step, 0, len(stack) - 1)] for step in steps], axis=1)
 
     def labels_to_grid(self, labels: np.ndarray) -> np.ndarray:
         """Labels shaped as the scan, by nearest neighbour. A mask bound for cubes goes by majority."""
@@ -86,7 +85,7 @@ def _resize(volume: Tensor, shape: tuple[int, ...], antialias: bool) -> Tensor:
 
 def slice_scan(scan: Scan, settings: Slices, whole_head: bool = True) -> SlicedScan:
     """With `whole_head`, the window fits the head, however large. Otherwise it is `settings.size` across."""
-    levels = standardise(scan)
+    levels = standardise(scan, settings.spread)
     resized, padding = list(levels.shape), [0] * 6
     for axis in (0, 1, 2) if settings.views == "all" else (1, 2):
         native = levels.shape[axis]

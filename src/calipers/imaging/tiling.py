@@ -3,6 +3,8 @@
 import numpy as np
 
 Window = tuple[slice, slice]
+_PATCH = 4
+_FAINT_LEVELS = 16
 
 
 def tile_windows(shape: tuple[int, ...], size: int) -> list[Window]:
@@ -25,3 +27,16 @@ def pad_to(values: np.ndarray, height: int, width: int, fill: int = 0) -> np.nda
     """Pad the last two axes at their far ends."""
     margins = [(0, 0)] * (values.ndim - 2) + [(0, height - values.shape[-2]), (0, width - values.shape[-1])]
     return np.pad(values, margins, constant_values=fill)
+
+
+def is_blank(image: np.ndarray) -> bool:
+    """Whether an image (3, H, W) is one level but for faint noise. Networks have never seen such, and would guess."""
+    grey = image.mean(0, dtype=np.float32)
+    height, width = (side // _PATCH for side in grey.shape)
+    if height * width < 2:
+        return bool(np.ptp(grey) == 0)
+    patches = grey[: height * _PATCH, : width * _PATCH].reshape(height, _PATCH, width, _PATCH).mean((1, 3))
+    if (spread := np.ptp(patches)) >= _FAINT_LEVELS:
+        return False
+    # The means of white noise span up to 10 of their sd in the largest block.
+    return bool(spread <= 1 + 12 * np.diff(grey).std() / np.sqrt(2) / _PATCH)

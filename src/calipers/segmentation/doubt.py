@@ -1,5 +1,6 @@
 """How far to trust one fold's mask, judged from its probabilities alone."""
 
+import math
 from typing import NamedTuple
 
 from calipers.segmentation.moments import Moments
@@ -8,12 +9,11 @@ from calipers.segmentation.moments import Moments
 _FAINTEST = 0.05
 # The volume of the doubtful rim is taken between this probability and 1 less it.
 _RIM = 0.1
-_LEAST_SPREAD_ML = 1
 
 
 class Doubt(NamedTuple):
     expected_dice: float
-    spread_ml: float  # The size of error to expect in the volume, short of a factor that calibration finds
+    spread: float  # The size of error to expect in the volume, short of a factor that calibration finds
 
 
 def doubt_of(found: Moments, voxel_ml: float) -> Doubt:
@@ -22,4 +22,5 @@ def doubt_of(found: Moments, voxel_ml: float) -> Doubt:
     inside = probability[probability > 0.5]
     expected_dice = 2 * inside.sum() / (probability.sum() + len(inside)) if len(inside) else 0
     rim = ((probability > _RIM) & (probability < 1 - _RIM)).sum()
-    return Doubt(float(expected_dice), _LEAST_SPREAD_ML + float(rim) * voxel_ml)
+    # A rim's errors lie on both sides and partly cancel, so they grow as its root.
+    return Doubt(float(expected_dice), math.sqrt(1 + float(rim) * voxel_ml))

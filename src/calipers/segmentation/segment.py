@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 
 from calipers.calibration.held_out import Reading
 from calipers.calibration.raw import percentile_half_widths
+from calipers.imaging.instances import without_specks
 from calipers.imaging.maps import Maps
 from calipers.imaging.slicing import SlicedScan
 from calipers.networks.hardware import device
@@ -21,6 +23,11 @@ from calipers.segmentation.moments import Moments, moments, pool
 class Segmentation(Maps):
     overlaps_ml: np.ndarray  # (T, T): the volume that two draws' masks share, as a mean over views and folds
     doubt: Doubt
+    speck_share: float = 0
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        return without_specks(self.probability > 0.5, self.speck_share)
 
     @property
     def volume_ml(self) -> float:
@@ -29,10 +36,12 @@ class Segmentation(Maps):
     def reading(self, confidence: float) -> Reading:
         """Its half-widths are the raw spread of the draws' volumes."""
         half_widths = percentile_half_widths(np.diag(self.overlaps_ml), confidence)
-        return Reading(self.volume_ml, half_widths, self.doubt.spread_ml, 1 - self.doubt.expected_dice)
+        return Reading(self.volume_ml, half_widths, self.doubt.spread, 1 - self.doubt.expected_dice)
 
 
-def segment(sliced: SlicedScan, draws: Sequence[Draw], indices: np.ndarray | None = None) -> Segmentation:
+def segment(
+    sliced: SlicedScan, draws: Sequence[Draw], indices: np.ndarray | None = None, speck_share: float = 0
+) -> Segmentation:
     """Segment the axial slices `indices`, or every plane that holds any of the head.
 
     Calibration sees each case through one fold's network. So the doubt is worked out for each fold alone, and then
@@ -51,6 +60,7 @@ def segment(sliced: SlicedScan, draws: Sequence[Draw], indices: np.ndarray | Non
         sliced.to_scan(whole.variance),
         whole.overlaps.cpu().numpy() * sliced.pixel_ml,
         Doubt(*np.mean(doubts, axis=0).tolist()),
+        speck_share,
     )
 
 

@@ -22,9 +22,9 @@ class Slices(Block):
     field_mm: PositiveFloat
     per_volume: PositiveInt | None
     total: PositiveInt | None
+    spread: Literal["sd", "quartiles"] = "sd"
     views: Literal["axial", "all"] = "axial"
     neighbours: tuple[PositiveInt, ...] = ()
-    mirror: bool = False
 
     @property
     def pixel_mm(self) -> float:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from calipers.settings.base import Block, Confidence, RowName
+from calipers.settings.base import Block, Confidence, RowName, Share
 from calipers.settings.data import SequenceName, Slices, Tiles
 from calipers.settings.networks import Output
 
@@ -30,6 +30,7 @@ class Prediction(Block):
 
 class TumourPrediction(Prediction):
     missed_share: Confidence = MISSED_SHARE
+    speck_share: Share = 0
 
 
 class CountingPrediction(Prediction):
@@ -63,6 +64,7 @@ class Recipe(Block):
     seed: int
     flips: Flips = 1
     sequences: tuple[SequenceName, ...] = ("flair",)
+    speck_share: Share = 0
     suppression: PeakRule | None = None
 
     @property

@@ -43,6 +43,7 @@ class NetworkRow(Architecture, Optimisation):
     jitter: float = Field(default=0, ge=0, le=2)
     object_share: Share = 0
     dice_weight: NonNegativeFloat = 0
+    plane_dice_weight: NonNegativeFloat = 0
     kl_weight: NonNegativeFloat = 1
     kl_schedule: Literal["uniform", "blundell"] = "uniform"
 

@@ -10,6 +10,7 @@ from calipers.settings.networks import Output
 LOSERS_SHARE = 0.05
 # The count is read from this map, so it outweighs the mask beside it.
 _CENTRE_WEIGHT = 4
+_FEWEST_PIXELS = 3
 _DENSITY_FLOOR = 0.001
 _DENSITY_WINDOWS = (1, 16)
 
@@ -47,6 +48,13 @@ def soft_dice_loss(probability: Tensor, target: Tensor) -> Tensor:
     """
     sizes = (probability + target).sum((0, 2, 3))
     return ((sizes - 2 * (probability * target).sum((0, 2, 3))) / (sizes + 1)).mean()
+
+
+def plane_dice_loss(probability: Tensor, target: Tensor) -> Tensor:
+    """The mean over the planes that hold any object, so that a small one counts as much as a large one."""
+    sizes, holds = (probability + target).sum((2, 3)), target.sum((2, 3)) > _FEWEST_PIXELS
+    losses = 1 - 2 * (probability * target).sum((2, 3)) / (sizes + 1)
+    return (losses.mean(1, keepdim=True) * holds).sum() / holds.sum().clamp(min=1)
 
 
 def relaxed_winner_takes_all(losses: Tensor) -> Tensor:

@@ -16,7 +16,14 @@ from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow
 from calipers.training.jitter import Jitter, jitter_scans
 from calipers.training.loop import fit
-from calipers.training.losses import free_energy, kl_share, map_loss, relaxed_winner_takes_all, soft_dice_loss
+from calipers.training.losses import (
+    free_energy,
+    kl_share,
+    map_loss,
+    plane_dice_loss,
+    relaxed_winner_takes_all,
+    soft_dice_loss,
+)
 from calipers.training.targets import TARGETS
 
 _WATCHED_PIXELS = 2**19
@@ -51,6 +58,8 @@ class _Objective:
         self.examples = row.epoch_steps * row.batch if row.epoch_steps else once
         self.steps = math.ceil(self.examples / row.batch)
         self.flipout = list(network.flipout_layers().values())
+        terms = ((row.dice_weight, soft_dice_loss), (row.plane_dice_weight, plane_dice_loss))
+        self.dice_terms = [(weight, loss) for weight, loss in terms if weight]
         self.with_objects = [index for index in train.rows if row.object_share and train.labels[0, index].max() > 0]
 
     def losses(self, rng: np.random.Generator) -> Iterator[Tensor]:
@@ -110,6 +119,6 @@ class _Objective:
         for output, raw in outputs.items():
             target = torch.tensor(np.stack([TARGETS[output](plane) for plane in labels]), device=device())
             losses.append(relaxed_winner_takes_all(map_loss(output, raw, target[:, None], scored)))
-            if output == "segmentation" and self.row.dice_weight:
-                losses.append(self.row.dice_weight * soft_dice_loss(raw.sigmoid() * scored, target[:, None]))
+            for weight, dice_loss in self.dice_terms if output == "segmentation" else ():
+                losses.append(weight * dice_loss(raw.sigmoid() * scored, target[:, None]))
         return torch.stack(losses).sum()

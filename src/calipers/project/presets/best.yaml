@@ -3,9 +3,9 @@ tumour.prepare.size: 96
 tumour.prepare.field_mm: 192
 tumour.prepare.per_volume: null
 tumour.prepare.total: 24000
+tumour.prepare.spread: quartiles
 tumour.prepare.views: all
 tumour.prepare.neighbours: [1, 2, 4]
-tumour.prepare.mirror: true
 tumour.split.folds: 4
 tumour.split.ensemble: true
 tumour.augment.copies: 0
@@ -22,10 +22,12 @@ tumour.training.learning_rate: 0.004
 tumour.training.spread_learning_rate: 0.004
 tumour.training.schedule: one_cycle
 tumour.training.dice_weight: 1
+tumour.training.plane_dice_weight: 1
 tumour.networks:
   bayesian: {}
 tumour.prediction.draws: 2
 tumour.prediction.flips: 2
+tumour.prediction.speck_share: 0.1
 tumour.studies: {}
 
 cells.split.folds: 4
@@ -52,6 +54,7 @@ cells.prediction.methods:
 lesions.prepare.size: 192
 lesions.prepare.field_mm: 192
 lesions.prepare.total: 12000
+lesions.prepare.spread: quartiles
 lesions.prepare.neighbours: [1, 2]
 lesions.split.folds: 4
 lesions.split.ensemble: true

@@ -52,6 +52,7 @@ class Job:
             seed=self.params.seed,
             flips=task.prediction.flips,
             sequences=task.inputs,
+            speck_share=getattr(task.prediction, "speck_share", 0),
         )
 
     def network(self, row: str, fold: int | None = None) -> Path:

@@ -1,0 +1,21 @@
+import pytest
+import torch
+
+from calipers.training.jitter import jitter_micrographs, jitter_scans
+
+
+@pytest.mark.parametrize("jitter", [jitter_scans, jitter_micrographs])
+def test_labels_move_with_the_image_and_keep_their_numbers(jitter):
+    labels = torch.zeros(32, 64, 64, dtype=torch.int16)
+    labels[:, 10:30, 20:50], labels[:, 40:50, 25:35] = 7, 300
+    planes = (85 + 160.0 * (labels > 0))[:, None].repeat(1, 3, 1, 1)
+    moved, moved_labels = jitter(planes, labels, 48, 1)
+    assert moved.shape == (32, 3, 48, 48) and set(moved_labels.unique().tolist()) == {0, 7, 300}
+    for plane, own in zip(moved[:, 0], moved_labels > 0, strict=True):
+        halfway = (plane[own].median() + plane[~own].median()) / 2
+        assert ((plane > halfway) == own).float().mean() > 0.97
+    assert len({own.numpy().tobytes() for own in moved_labels}) == 32
+
+
+def test_a_scans_background_stays_black():
+    assert not jitter_scans(torch.zeros(4, 1, 32, 32), torch.zeros(4, 32, 32), 32, 2)[0].any()
