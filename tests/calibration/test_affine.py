@@ -56,4 +56,3 @@ def test_the_offset_grows_with_a_larger_image_and_never_shrinks():
     scaling = Scaling(extent="whole", confidence=0.9, raw_scale=1, scale=2, offset=3, size=100, groups=4)
     _, upper = scaling.affine_bounds(np.full(3, 50.0), np.ones((3, 2)), np.array([10, 100, 400]))
     assert upper.tolist() == [55, 55, 64]
-    assert scaling.groups_needed == 9

@@ -20,12 +20,13 @@ class _Trait:
 
 
 _SEQUENCE = "its tissue contrast is that of another sequence"
+_BLUR = "it is more blurred"
 _STAIN = "its colours are those of another stain"
 _TRAITS = {
     "head": _Trait(0.08, "it shows less of the brain", "the head is larger, as when the skull is on"),
     "contrast": _Trait(0.05, _SEQUENCE, _SEQUENCE),
-    "sharpness": _Trait(0.1, "it is more blurred", "its detail is finer"),
-    "noise": _Trait(0.2, "it is smoother", "it is noisier"),
+    "sharpness": _Trait(0.1, _BLUR, "its detail is finer"),
+    "noise": _Trait(0.2, _BLUR, "it is noisier"),
     "brightness": _Trait(0.04, "it is darker, as with another stain", "it is brighter, as with another stain"),
     "red": _Trait(0.015, _STAIN, _STAIN),
     "blue": _Trait(0.015, _STAIN, _STAIN),

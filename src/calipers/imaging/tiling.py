@@ -1,6 +1,7 @@
 """Cut micrographs into tiles."""
 
 import numpy as np
+from scipy import ndimage
 
 Window = tuple[slice, slice]
 _PATCH = 4
@@ -32,11 +33,8 @@ def pad_to(values: np.ndarray, height: int, width: int, fill: int = 0) -> np.nda
 def is_blank(image: np.ndarray) -> bool:
     """Whether an image (3, H, W) is one level but for faint noise. Networks have never seen such, and would guess."""
     grey = image.mean(0, dtype=np.float32)
-    height, width = (side // _PATCH for side in grey.shape)
-    if height * width < 2:
-        return bool(np.ptp(grey) == 0)
-    patches = grey[: height * _PATCH, : width * _PATCH].reshape(height, _PATCH, width, _PATCH).mean((1, 3))
-    if (spread := np.ptp(patches)) >= _FAINT_LEVELS:
+    if (spread := np.ptp(ndimage.uniform_filter(grey, _PATCH, mode="wrap"))) >= _FAINT_LEVELS:
         return False
-    # The means of white noise span up to 10 of their sd in the largest block.
-    return bool(spread <= 1 + 12 * np.diff(grey).std() / np.sqrt(2) / _PATCH)
+    # Over the largest block, the local means of white noise span about 10 of their sd.
+    noise = np.diff(grey.ravel(), prepend=grey[0, 0]).std() / np.sqrt(2)
+    return bool(spread <= 1 + 13 * noise / _PATCH)

@@ -26,7 +26,7 @@ def _texture(levels: np.ndarray, spacing_mm: np.ndarray) -> dict[str, float]:
     inside = depth > min(_RIM_MM, depth.max() / 2)
     smoothed = _smoothed(slices, spacing_mm)
     # White matter is the flattest tissue. It is the brightest on T1, the darkest on T2, and between on FLAIR.
-    slope = ndimage.gaussian_gradient_magnitude(smoothed[1], 1 / spacing_mm, axes=(1, 2))
+    slope = np.hypot(*(ndimage.correlate1d(smoothed[2], [-1, 0, 1], axis) / spacing_mm[axis - 1] for axis in (1, 2)))
     slope = ndimage.gaussian_filter(slope, 2 / spacing_mm, axes=(1, 2))[inside]
     brightness = smoothed[1][inside]
     flat = np.median(brightness[slope <= np.quantile(slope, 0.15)])
