@@ -37,12 +37,17 @@ def test_few_cases_like_the_known_ones_are_called_strange():
     assert 0.0005 < np.mean([(new < low) | (new > high) for low, high in ranges]) < 0.004
 
 
+def at_one_mm(scan):
+    voxels = ndimage.zoom(scan.voxels, (1, 3, 3), order=1)
+    return replace(scan, voxels=voxels, affine=scan.affine @ np.diag([1 / 3, 1 / 3, 1, 1]))
+
+
 @pytest.fixture(scope="module")
 def scans(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scans")
     for number in range(9):
-        write_tumour_patient(folder, number, 96, np.random.default_rng(number))
-    *known, new = map(read_scan, sorted(folder.rglob("*flair*")))
+        write_tumour_patient(folder, number, 64, np.random.default_rng(number))
+    *known, new = (at_one_mm(read_scan(path)) for path in sorted(folder.rglob("*flair*")))
     return new, fit_ranges(pd.DataFrame([scan_traits(scan, standardise(scan)) for scan in known]))
 
 
@@ -70,7 +75,7 @@ def test_a_strange_scan_is_named_for_what_it_is(scans, change, words):
 def test_the_contrast_tells_t1_from_flair_from_t2(scans, white_matter, expected):
     rng, scan = np.random.default_rng(0), scans[0]
     depth = ndimage.distance_transform_edt(scan.voxels > 0, scan.spacing_mm)
-    folds = 1.7 + 4 * ndimage.gaussian_filter(rng.normal(size=depth.shape), 1.3)
+    folds = 1.7 + 8 * ndimage.gaussian_filter(rng.normal(size=depth.shape), (0.5, 3, 3))
     voxels = np.where(depth > 30, white_matter, folds.clip(0.3)) + rng.normal(0, 0.01, depth.shape)
     scan = replace(scan, voxels=(voxels * (depth > 0)).astype(np.float32))
     assert expected[0] <= scan_traits(scan, standardise(scan))["contrast"] <= expected[1]

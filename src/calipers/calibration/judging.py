@@ -14,7 +14,7 @@ OUTER_ML = "outer_ml_"  # With MISSED, a column for each of the outer mask's thr
 def judge(items: pd.DataFrame, calibration: Calibration, confidence: float) -> pd.DataFrame:
     """Add `lower_conformal`, `upper_conformal`, `review`, `reason`, and for tumours how the outer mask did."""
     verdicts = [_verdict(row, calibration, confidence) for row in items.to_dict("records")]
-    return items.join(pd.DataFrame(verdicts, items.index))
+    return items.filter(regex=f"^(?!{MISSED}|{OUTER_ML})").join(pd.DataFrame(verdicts, items.index))
 
 
 def judge_left_out(

@@ -66,6 +66,8 @@ class Counter:
         maps = {output: torch.cat([draw[output] for draw in draws], dim=1) for output in draws[0]}
         if self.recipe.method.sampler in ("none", "thresholds"):
             maps = {output: values.mean(1, keepdim=True) for output, values in maps.items()}
+        if {"centre", "segmentation"} <= maps.keys():  # A peak that the mask doubts is lowered
+            maps["centre"] = (maps["centre"] * maps["segmentation"]).sqrt()
         for index, kept in enumerate(scored):
             yield Sampled({output: values[index].cpu().numpy() * kept for output, values in maps.items()})
 

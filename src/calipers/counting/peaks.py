@@ -15,7 +15,7 @@ _SHAPES: dict[Output, list[PeakRule]] = {
 }
 _HEIGHTS: dict[Output, Sequence[float]] = {
     "distance": (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0),
-    "centre": np.linspace(0.2, 0.7, 21).round(3).tolist(),
+    "centre": np.linspace(0.3, 0.8, 21).round(3).tolist(),
 }
 PEAKED = tuple(_SHAPES)
 # A sampler's thresholds of 0.1 to 0.9 move a peak's least height by this share of their distance from 0.5.

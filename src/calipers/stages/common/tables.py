@@ -22,7 +22,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 def load_table(path: Path) -> pd.DataFrame:
     """Names stay text, be they 007 or NA."""
     table = pd.read_csv(path, converters=dict.fromkeys(_TEXT_COLUMNS, from_text), keep_default_na=False, na_values=[""])
-    return table.fillna(dict.fromkeys(_TEXT_COLUMNS, ""))
+    return table.fillna(dict.fromkeys(_TEXT_COLUMNS, "")).copy()  # In one block, or pandas warns of wide tables
 
 
 def load_part(job: Job, part: str) -> pd.DataFrame:
