@@ -256,7 +256,8 @@ stages:
       outs:
         - work/${item}/calibration.json
         - results/tables/${item}/validation
-        - models/${item}
+        # The last good model stays until the next is whole.
+        - models/${item}: {persist: true}
       meta: *training
 
   validate:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The runs behind the figures in the docs: the papers' methods, at sizes that two cores can train.
+# They train no folds, so the few validation cases calibrate them.
 # Usage: benchmarks/real_data.sh RUN DATA SPLIT DIR
 #   RUN    tumour, tumour-designs, tumour-by-slice, cells, cells-seeds or lesions
 #   DATA   the data folder or CSV
@@ -56,12 +57,12 @@ if [[ $run == cells-seeds ]]; then
         done
     done
     scratch=$(mktemp -d)
-    calipers init "$scratch" --preset paper --cells "$data" --set "cells.split.file=$split" "${settings[@]}" >/dev/null
+    calipers init "$scratch" --preset paper --cells "$data" --set "cells.split.file=$split" cells.split.folds=0 "${settings[@]}" >/dev/null
     cp "$scratch/params.yaml" "$dir"
     rm -r "$scratch"
 else
     task=${run%%-*}
-    calipers init "$dir" --preset paper "--$task" "$data" --set "$task.split.file=$split" "${settings[@]}"
+    calipers init "$dir" --preset paper "--$task" "$data" --set "$task.split.file=$split" "$task.split.folds=0" "${settings[@]}"
 fi
 cd "$dir"
 time snakemake "${resources[@]}"

@@ -39,6 +39,7 @@ def test_few_cases_like_the_known_ones_are_called_strange():
 
 def at_one_mm(scan):
     voxels = ndimage.zoom(scan.voxels, (1, 3, 3), order=1)
+    voxels *= np.random.default_rng(0).normal(1, 0.02, voxels.shape).astype(np.float32)
     return replace(scan, voxels=voxels, affine=scan.affine @ np.diag([1 / 3, 1 / 3, 1, 1]))
 
 

@@ -87,3 +87,17 @@ def test_lesions_by_slice_and_in_3d_with_a_region_ignored():
     ignored = np.zeros(sliced.levels.shape, bool)
     ignored[4] = True
     assert count_lesions(counter(), sliced, ignored).whole.estimate == 2
+
+
+def test_lesions_keep_an_epistemic_map_when_their_samples_are_averaged():
+    settings = Slices(size=32, field_mm=32, per_volume=None, total=None)
+    voxels = np.pad(np.random.default_rng(0).uniform(1, 2, (28, 28, 2)), 2)
+    sliced = slice_scan(read_scan(nib.Nifti1Image(voxels, np.eye(4))), settings)
+    trained = place(Trained(Design(channels=1, unet=ROW), [UNet(1, ROW), UNet(1, ROW)])).eval()
+    recipes = [
+        Recipe(method=Method(network="any", sampler=sampler), prepare=settings, confidence=0.9, draws=2, seed=0)
+        for sampler in ("thresholds", "heads")
+    ]
+    averaged, apart = (count_lesions(Counter(trained, recipe), sliced).maps.epistemic for recipe in recipes)
+    assert apart.max() > 1e-6
+    np.testing.assert_allclose(averaged, apart, atol=1e-8)

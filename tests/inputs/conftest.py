@@ -31,8 +31,8 @@ def cell_model():
 def phantom(tmp_path_factory):
     """A scan, its labels, a micrograph and its mask, none of which the stored models saw."""
     folder = tmp_path_factory.mktemp("phantom")
-    write_tumour_patient(folder, 1, 64, np.random.default_rng(1001))
-    write_tissue_patient(folder, 1, 128, np.random.default_rng(1001))
+    write_tumour_patient(folder, 1, 64, np.random.default_rng(1003))
+    write_tissue_patient(folder, 1, 128, np.random.default_rng(1003))
     scans = [nib.load(next(folder.rglob(f"*_{kind}.nii.gz"))) for kind in ("flair", "seg")]
     return *scans, *(Image.open(folder / f"{kind}_01/01_1.png").copy() for kind in ("Slide", "GT"))
 

@@ -124,8 +124,8 @@ def test_the_progress_bar_shows_on_a_terminal(images, command, monkeypatch):
 
 def test_the_report_puts_the_worst_first_and_keeps_names_as_text(phantom, images, command, browse, tmp_path):
     for number in range(10):
-        write_tissue_patient(tmp_path / "site", number, 128, np.random.default_rng(500 + number))
-    assert command.calibrate("cells", tmp_path / "site") == 0
+        write_tissue_patient(tmp_path / "data", number, 128, np.random.default_rng(500 + number))
+    assert command.calibrate("cells", tmp_path / "data") == 0
     names = ["=1+1", "<b>x", "<img src=x onerror=alert(1)>"]
     for name in names:
         phantom[2].save(images / f"{name}.png")

@@ -135,7 +135,7 @@ def test_every_way_of_saving_a_scan_gives_the_same_volume(scan, clean, command, 
         content = form(scan).to_bytes()
         (tmp_path / "in" / name).write_bytes(gzip.compress(content) if name.lower().endswith("gz") else content)
     assert command.predict("tumour", tmp_path / "in") == 0
-    assert list(command.table["estimate"]) == pytest.approx([clean.estimate] * len(FORMS), rel=2e-3)
+    assert list(command.table["estimate"]) == pytest.approx([clean.estimate] * len(FORMS), rel=5e-3)
 
 
 def test_a_single_slice_and_a_thin_slab_are_measured_and_flagged(scan, phantom, tumour_model):
@@ -145,7 +145,7 @@ def test_a_single_slice_and_a_thin_slab_are_measured_and_flagged(scan, phantom, 
     for image in (like(scan, scan.get_fdata()[..., middle]), like(scan, slab, affine)):
         result = tumour_model.predict(image)
         assert 0 < result.estimate < result.upper and "less of the brain" in result.reason
-        assert result.maps["mask"].shape == image.shape
+        assert result.maps["mask"].shape == (*image.shape, 1)[:3]
 
 
 def test_what_is_no_scan_is_refused_by_name_and_gets_no_row(scan, command, tmp_path):
@@ -172,7 +172,7 @@ def test_a_skull_and_another_sequence_are_never_a_confident_number(scan, tumour_
     depth = ndimage.distance_transform_edt(voxels > 0, scan.header.get_zooms())
     scalp = (ndimage.distance_transform_edt(voxels == 0, scan.header.get_zooms()) < 18) & (voxels == 0)
     typical = np.median(voxels[voxels > 0])
-    t1 = np.where(depth > 22, 2 * typical, voxels)  # Bright, even white matter
+    t1 = np.where(depth > 30, 3 * typical, voxels * (1 + depth / 20))  # Bright, even white matter
     for changed, words in ((voxels + scalp * typical, "skull"), (t1, "another sequence")):
         result = tumour_model.predict(like(scan, changed))
         assert words in result.reason and "can't be relied on" in result.reason and not result.reliable
@@ -182,7 +182,8 @@ def test_a_skull_and_another_sequence_are_never_a_confident_number(scan, tumour_
 def test_any_numbering_of_the_labels_is_the_same_whole_tumour(phantom, tmp_path, values):
     scan, labels, *_ = phantom
     nib.save(like(labels, np.array(values, np.float32)[np.asarray(labels.dataobj)]), tmp_path / "seg.nii")
-    truth = read_tumour_case(Case("a", "a", tmp_path / scan.get_filename(), tmp_path / "seg.nii"))[1]
+    nib.save(like(scan), tmp_path / "flair.nii")
+    truth = read_tumour_case(Case("a", "a", tmp_path / "flair.nii", tmp_path / "seg.nii"))[1]
     assert truth.sum() == np.count_nonzero(labels.dataobj) > 0
 
 

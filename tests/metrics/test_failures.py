@@ -32,7 +32,12 @@ def test_risk_coverage_with_a_tie():
 
 
 def test_a_high_uncertainty_means_less_trust():
-    scores = {"doubt": [0.1, 0.2], "mean_uncertainty": [0.2, 0.1], "pairwise_dice": [0.9, 0.8], "expected_dice": [0.1, 0.2]}
+    scores = {
+        "doubt": [0.1, 0.2],
+        "mean_uncertainty": [0.2, 0.1],
+        "pairwise_dice": [0.9, 0.8],
+        "expected_dice": [0.1, 0.2],
+    }
     first_kept = risk_curves(pd.DataFrame({"dice": [0.5, 1], **scores})).iloc[0].to_dict()
     expected = {"mean_uncertainty": 0, "pairwise_dice": 0.5, "expected_dice": 0, "oracle": 0, "chance": 0.25}
     assert first_kept == {"coverage": 0.5, "doubt": 0.5, **expected}

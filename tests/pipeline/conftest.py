@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from ruamel.yaml import YAML
 
 from calipers.datasets.cases import find_cases
@@ -126,3 +127,18 @@ def own_cells(tmp_path):
 
     make.data = data
     return make
+
+
+@pytest.fixture
+def new_project(tmp_path, monkeypatch):
+    """Makes a project, by default with the best preset, and steps into it."""
+
+    def make(settings, *flags, preset="best"):
+        project = Project(tmp_path / "project").init(settings, *flags, preset=preset)
+        monkeypatch.chdir(project.folder)
+        monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+        return project
+
+    threads = torch.get_num_threads()
+    yield make
+    torch.set_num_threads(threads)

@@ -2,12 +2,14 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
+import calipers
 from calipers.cli.main import main
 from calipers.errors import InputError
 from calipers.stages.__main__ import run_stage
@@ -108,3 +110,14 @@ def test_a_file_in_a_linked_subfolder_is_watched(own_cells, tmp_path):
     assert project.planned("cases_cells") == set()
     Image.new("L", (128, 128)).save(tmp_path / "elsewhere/02_1.png")
     assert project.planned("cases_cells") == {"cases_cells"}
+
+
+def test_a_project_folder_of_the_first_release_runs_as_it_is(new_project):
+    project, stored = new_project("seed=0", preset="demo"), Path(__file__).parents[1] / "stored/project_0.1"
+    shutil.copy(stored / "params.yaml", "params.yaml")
+    shutil.copy(
+        stored / "graph.yaml", "dvc.yaml"
+    )  # Under its own name, DVC would take it for part of this repository's
+    project.snakemake()
+    assert project.metrics("cells")["heads"]["calibration_groups"] == 2 and project.reproduce() == []
+    assert calipers.load("models/cells").check_confidence(None) == 0.666

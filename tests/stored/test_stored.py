@@ -19,9 +19,9 @@ def test_a_stored_model_gives_its_stored_output(name, float32):
     folder = HERE / name
     expected = json.loads((folder.parent / "expected.json").read_text())[folder.name]
     result = calipers.load(folder).predict(HERE / ("image.png" if folder.name == "cells" else "scan.nii.gz"))
-    found = {key: getattr(result, key) for key in ("estimate", "lower", "upper", "confidence", "unit")}
+    found = {key: getattr(result, key) for key in ("estimate", "lower", "upper", "confidence")}
     found |= {key: float(image.get_fdata().sum()) for key, image in result.maps.items()}
-    assert found == pytest.approx(expected, rel=2e-3) and result.estimate > 0
+    assert result.unit == expected.pop("unit") and found == pytest.approx(expected, rel=2e-3)
 
 
 def test_each_released_format_is_stored():

@@ -61,14 +61,16 @@ def _checksums(values: dict[str, Any], folder: Path) -> dict[str, str]:
 
 def save_model(card: Card, trained: Trained, folder: Path) -> None:
     """`folder` appears whole or not at all. It must be new or empty, unless it holds a model, which it replaces."""
-    partial = folder.with_name(f".{folder.name}.partial")
+    partial, previous = (folder.with_name(f".{folder.name}.{state}") for state in ("partial", "previous"))
     try:
         trained.save_weights(partial)
         values = json.loads(card.model_dump_json()) | {"format_version": FORMAT_VERSION}
         (partial / CARD).write_text(json.dumps(values | {"sha256": _checksums(values, partial)}, indent=1) + "\n")
-        if (folder / CARD).exists():
-            shutil.rmtree(folder)
+        if folder.is_dir() and {CARD, WEIGHTS} & {path.name for path in folder.iterdir()}:
+            shutil.rmtree(previous, ignore_errors=True)
+            folder.replace(previous)
         partial.replace(folder)
+        shutil.rmtree(previous, ignore_errors=True)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 

@@ -1,8 +1,9 @@
 """All that a model learned from cases that its networks had not seen, and what follows for a new case."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -38,9 +39,13 @@ class Scores(Block):
             doubt_limit=doubt_limit(items["doubt"].to_numpy(), dice),
         )
 
+    @cached_property
+    def _quantile(self) -> Callable[[float], float]:
+        return cache(partial(conformal.quantile, self.groups))
+
     def factor(self, confidence: float, size: float) -> float:
         """What a spread is multiplied by. Spreads grow with the area, so a large image's errors never cancel."""
-        factor = conformal.quantile(self.groups, min(confidence, len(self.groups) / (len(self.groups) + 1)))
+        factor = self._quantile(min(confidence, len(self.groups) / (len(self.groups) + 1)))
         smallest, largest = self.sizes
         if size > largest:
             # The quantile overlooks rare, large errors, of which a large image has its share.

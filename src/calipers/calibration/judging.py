@@ -8,6 +8,7 @@ import pandas as pd
 from calipers.calibration.held_out import MISSED, TRAIT, Calibration, Reading
 from calipers.calibration.outer import THRESHOLDS
 
+_MOST_FITS = 50  # More groups than this are left out a few at a time
 OUTER_ML = "outer_ml_"  # With MISSED, a column for each of the outer mask's thresholds
 
 
@@ -25,8 +26,8 @@ def judge_left_out(
     Where the others are one too few for the confidence, their largest score stands in. A lone group judges itself.
     """
     judged = []
-    for group, rows in items.groupby("group"):
-        others, fitted = fitted_on[fitted_on["group"] != group], calibration
+    for _, rows in items.groupby(items.groupby("group").ngroup() % _MOST_FITS):
+        others, fitted = fitted_on[~fitted_on["group"].isin(rows["group"])], calibration
         if len(others):
             rest = known[~known["case"].isin(rows["case"])]
             fitted = Calibration.fit(

@@ -15,6 +15,7 @@ from calipers.counting.backbone import read_backbone
 from calipers.counting.readouts import read_counts
 from calipers.imaging.tiling import Window
 from calipers.networks.sampling import FLIPS, Draw, batch_slices, sample_maps
+from calipers.settings.data import Slices
 from calipers.settings.methods import Recipe
 from calipers.settings.networks import Output
 
@@ -36,6 +37,7 @@ class Sampled:
     maps: dict[Output, np.ndarray]  # (samples, H, W)
     correction: float = 0  # The arm's, to the mean of the sampled counts
     half_widths: np.ndarray | None = None  # The arm's
+    variance: np.ndarray | None = None  # Of the mask's probability, where its samples have been averaged
 
 
 class Counter:
@@ -43,6 +45,7 @@ class Counter:
         self.trained, self.recipe, method = trained, recipe, recipe.method
         self.confidences = trained.arm.design.confidences if trained.arm else (recipe.confidence,)
         self.readouts = trained.design.unet.outputs if trained.arm else (method.readout,)
+        self.keeps_variance = isinstance(recipe.prepare, Slices)  # Only scans get an epistemic map
         self.thresholds = THRESHOLDS if method.sampler == "thresholds" else (0.5,)
         if method.sampler == "draws" and not trained.arm:
             self._draws = trained.draws(recipe)
@@ -64,12 +67,15 @@ class Counter:
     def sample_backbone(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
         draws = list(sample_maps(self._draws, torch.tensor(planes)))
         maps = {output: torch.cat([draw[output] for draw in draws], dim=1) for output in draws[0]}
+        variance = None
         if self.recipe.method.sampler in ("none", "thresholds"):
+            variance = maps["segmentation"].var(1, correction=0).cpu().numpy() if self.keeps_variance else None
             maps = {output: values.mean(1, keepdim=True) for output, values in maps.items()}
         if {"centre", "segmentation"} <= maps.keys():  # A peak that the mask doubts is lowered
             maps["centre"] = (maps["centre"] * maps["segmentation"]).sqrt()
         for index, kept in enumerate(scored):
-            yield Sampled({output: values[index].cpu().numpy() * kept for output, values in maps.items()})
+            own = {output: values[index].cpu().numpy() * kept for output, values in maps.items()}
+            yield Sampled(own, variance=None if variance is None else variance[index] * kept)
 
     def _through_arm(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
         assert self.trained.arm is not None
@@ -91,7 +97,7 @@ class Counter:
         )
 
     def tally(self, counts: np.ndarray, correction: float = 0, arm_half_widths: np.ndarray | None = None) -> Tally:
-        estimate = max(float(counts.mean()) + correction, 0)
+        estimate = max(float(counts.mean() + correction), 0.0)
         if arm_half_widths is not None:
             return Tally(estimate, arm_half_widths)
         if self.recipe.method.interval == "percentage":

@@ -29,7 +29,7 @@ def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | No
         slices.append(counter.tally_plane(sampled))
         masks.append(np.concatenate([probabilities > threshold for threshold in counter.thresholds]))
         means.append(probabilities.mean(0))
-        variances.append(probabilities.var(0))
+        variances.append(probabilities.var(0) if sampled.variance is None else sampled.variance)
         corrections.append(sampled.correction)
         if sampled.half_widths is not None:
             half_widths.append(sampled.half_widths)

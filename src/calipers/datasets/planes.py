@@ -49,8 +49,8 @@ def cut_slices(
     sliced = slice_scan(scan, settings, whole_head=False)
     # Lesions get their numbers before the resize, which could join or part them.
     grid = sliced.labels_to_grid(truth if task == "tumour" else np.stack([label_objects(plane) for plane in truth]))
-    share = quota and max(quota // len(settings.axes), 1)
-    picks = {axis: sample_slices(sliced.occupied(axis), settings.per_volume, share, rng) for axis in settings.axes}
+    share = quota and max(quota // len(sliced.axes), 1)
+    picks = {axis: sample_slices(sliced.occupied(axis), settings.per_volume, share, rng) for axis in sliced.axes}
     return CasePlanes(
         np.concatenate([sliced.planes(indices, axis) for axis, indices in picks.items()]),
         np.concatenate([np.moveaxis(grid, axis, 0)[indices] for axis, indices in picks.items()]).astype(np.int16),

@@ -12,6 +12,9 @@ from calipers.imaging.intensity import standardise
 from calipers.imaging.scans import Scan
 from calipers.settings.data import STRIDE, Slices
 
+# From the side, a thinner slab looks like nothing that the networks know.
+_THINNEST_MM = 60
+
 
 @dataclass(frozen=True)
 class SlicedScan:
@@ -25,6 +28,7 @@ class SlicedScan:
     levels: np.ndarray  # Of the first sequence
     resized: tuple[int, ...]
     padding: tuple[int, ...]  # Before and after each axis, the last axis first; a negative one crops
+    axes: tuple[int, ...]  # Along which planes are cut
 
     @property
     def head(self) -> np.ndarray:
@@ -87,9 +91,12 @@ def slice_scan(scan: Scan, settings: Slices, whole_head: bool = True) -> SlicedS
     """With `whole_head`, the window fits the head, however large. Otherwise it is `settings.size` across."""
     levels = standardise(scan, settings.spread)
     resized, padding = list(levels.shape), [0] * 6
+    is_slab = np.count_nonzero(levels.any(axis=(1, 2))) * scan.spacing_mm[0] < _THINNEST_MM
     for axis in (0, 1, 2) if settings.views == "all" else (1, 2):
         native = levels.shape[axis]
         side = resized[axis] = max(round(native * scan.spacing_mm[axis] / settings.pixel_mm), 1)
+        if axis == 0 and is_slab:
+            continue
         occupied = np.flatnonzero(levels.max(axis=tuple({0, 1, 2} - {axis})))
         first, last = occupied[0] * side / native, (occupied[-1] + 1) * side / native
         needed = int(np.ceil((last - first) / STRIDE)) * STRIDE
@@ -98,4 +105,5 @@ def slice_scan(scan: Scan, settings: Slices, whole_head: bool = True) -> SlicedS
         window = fitted if whole_head else settings.size
         before = round((window - first - last) / 2)
         padding[4 - 2 * axis : 6 - 2 * axis] = before, window - side - before
-    return SlicedScan(scan, settings, levels, tuple(resized), tuple(padding))
+    axes = (0, 1, 2) if settings.views == "all" and not is_slab else (0,)
+    return SlicedScan(scan, settings, levels, tuple(resized), tuple(padding), axes)

@@ -24,6 +24,7 @@ _FINEST_MM = {"tumour": (2, 1), "lesions": (1, 1)}
 _THICKEST = 1.6
 # A crop should be this many objects across.
 _OBJECTS_IN_A_CROP = 4
+_USUAL_CROP = 64
 
 
 def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
@@ -46,20 +47,23 @@ def _plan_slices(name: TaskName, cases: Sequence[Case], has_gpu: bool) -> dict[s
     thickness, *in_plane = np.median(spacings, axis=0) if spacings else np.ones(3)
     pixel_mm = max(min(in_plane), _FINEST_MM[name][has_gpu])
     size = max(round(_FIELD_MM / pixel_mm / STRIDE), 2) * STRIDE
-    settings: dict[str, Any] = {"prepare.size": size, "training.crop": min(128 if has_gpu else 64, size)}
+    settings: dict[str, Any] = {"prepare.size": size, "training.crop": min(_USUAL_CROP * (2 if has_gpu else 1), size)}
     if thickness > _THICKEST * pixel_mm:
         settings |= {"prepare.views": "axial", "prepare.neighbours": [1]}
     return settings
 
 
 def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
-    diameters, gaps = [], []
+    diameters, gaps, sides = [], [], []
     for labels in _masks(cases):
+        sides.append(max(labels.shape))
         if not are_dots(labels):
             diameters += list(2 * np.sqrt(np.unique(labels[labels > 0], return_counts=True)[1] / np.pi))
         elif len(dots := np.argwhere(labels > 0)) > 1:
             gaps += list(KDTree(dots).query(dots, 2)[0][:, 1])
-    settings: dict[str, Any] = {}
+    # Small images would otherwise be mostly padding.
+    tile = min(max(math.ceil(max(sides, default=tile) / STRIDE) * STRIDE, _USUAL_CROP), tile)
+    settings: dict[str, Any] = {"prepare.size": tile}
     if gaps:
         # The closest dots are those of objects that touch, and so a diameter apart.
         settings["prepare.dot_radius"] = radius = int(np.clip(round(np.quantile(gaps, 0.25) / 2.5), 2, 16))

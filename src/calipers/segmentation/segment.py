@@ -50,7 +50,7 @@ def segment(
     folds, doubts = [], []
     for _, grouped in groupby(draws, key=lambda draw: draw.fold):
         own = list(grouped)
-        views = [_view(sliced, own, axis, indices) for axis in sliced.settings.axes]
+        views = [_view(sliced, own, axis, indices) for axis in sliced.axes]
         folds.append(pool(views))
         doubts.append(doubt_of(folds[-1], sliced.pixel_ml))
     whole = pool(folds)

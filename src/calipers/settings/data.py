@@ -31,11 +31,6 @@ class Slices(Block):
         return self.field_mm / self.size
 
     @property
-    def axes(self) -> tuple[int, ...]:
-        """Of a scan's voxels, along which planes are cut."""
-        return (0, 1, 2) if self.views == "all" else (0,)
-
-    @property
     def slices_stand_alone(self) -> bool:
         """Whether a plane is made from one of the scan's own slices, and no other."""
         return self.views == "axial" and not self.neighbours

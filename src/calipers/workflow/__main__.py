@@ -11,26 +11,37 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from dvc.stage import PipelineStage
 
+from calipers.errors import exit_status
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m calipers.workflow")
     parser.add_argument("stage")
     parser.add_argument("--force", action="store_true", help="run the stage even if DVC has its outputs")
     arguments = parser.parse_args()
+    sys.exit(exit_status(lambda: _run(arguments.stage, arguments.force)))
+
+
+def _run(name: str, force: bool) -> int:
     with Repo(_wait_for_lock=True) as repo:
         with repo.lock:
-            stage = repo.stage.load_one(name=arguments.stage)
-            restored = not arguments.force and _restore(repo, stage)
+            stage = repo.stage.load_one(name=name)
+            restored = not force and _restore(repo, stage)
         if restored:
-            print(f"{arguments.stage}: its inputs were seen before, so its outputs come from DVC's cache")
+            print(f"{name}: its inputs were seen before, so its outputs come from DVC's cache")
         elif status := subprocess.run(stage.cmd, shell=True, check=False).returncode:
-            sys.exit(status)
-        repo.commit(f"dvc.yaml:{arguments.stage}", force=True, relink=False)
+            return status
+        repo.commit(f"dvc.yaml:{name}", force=True, relink=False)
+    return 0
 
 
 def _restore(repo: Repo, stage: PipelineStage) -> bool:
     try:
-        repo.stage_cache.restore(stage)
+        # The run cache holds no stage whose outputs persist, but dvc.lock may still describe it.
+        if all(out.use_cache for out in stage.outs) and not (stage.changed_stage() or stage.changed_deps()):
+            stage.checkout(force=True)
+        else:
+            repo.stage_cache.restore(stage)
     except (DvcException, FileNotFoundError):
         return False
     return True

@@ -12,7 +12,7 @@ from calipers.errors import InputError
 @dataclass(frozen=True)
 class Stage:
     name: str
-    outputs: list[str]
+    outputs: list[str]  # Less the model, which Snakemake would delete before the stage had made the next
     needs: list[str]  # The stages whose outputs it reads
     changed: bool  # Since dvc.lock recorded it
     threads: int = 1
@@ -38,7 +38,7 @@ def read_graph() -> dict[str, Stage]:
     stages = {
         stage.name: Stage(
             name=stage.name,
-            outputs=[out.def_path for out in stage.outs],
+            outputs=[out.def_path for out in stage.outs if not (out.persist and out.use_cache)],
             needs=[above.name for above in graph.successors(stage) if isinstance(above, PipelineStage)],
             changed=stage in changed,
             **(stage.meta or {}),

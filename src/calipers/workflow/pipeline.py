@@ -17,8 +17,18 @@ from calipers.errors import InputError
 from calipers.project.links import link_package
 from calipers.settings.params import load_params, require_inputs
 from calipers.workflow.graph import Stage, read_graph
+from calipers.workflow.recovery import claim_folder, set_aside_damaged_lock
 
 _MARKERS = Path(".snakemake", "changed")
+
+
+def _read_or_recover() -> dict[str, Stage]:
+    try:
+        return read_graph()
+    except DvcException:
+        if not set_aside_damaged_lock():
+            raise
+    return read_graph()
 
 
 class Pipeline:
@@ -28,7 +38,8 @@ class Pipeline:
         try:
             require_inputs(load_params())
             link_package(Path())
-            self.stages = read_graph()
+            self._running = claim_folder()
+            self.stages = _read_or_recover()
         except (InputError, DvcException) as error:
             raise WorkflowError(str(error)) from None
         self._workflow = workflow

@@ -16,7 +16,8 @@ from calipers.networks.hardware import device
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job, start_logging
 
-Part, Outcome = TypeVar("Part"), TypeVar("Outcome")
+Part = TypeVar("Part")
+Outcome = TypeVar("Outcome")
 
 
 def run_all(job: Job, work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list[Outcome]:

@@ -1,0 +1,73 @@
+"""Kill a pipeline at random moments, and check that each rerun ends with the metrics of an unbroken run.
+
+Usage: python benchmarks/kill.py DIR [--kills 20] [--tools snakemake dvc] [--set KEY=VALUE ...]
+
+Each tool gets a new demo project. It is started and killed again and again, by SIGKILL and by Ctrl-C in turn, so
+that the kills fall all along the pipeline and each rerun starts from the wreck of the last.
+"""
+
+import argparse
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+COMMANDS = {"snakemake": ["snakemake", "--cores", "all", "--resources", "gpu=1"], "dvc": ["dvc", "repro"]}
+
+
+def run(tool: str, folder: Path, seconds: float | None = None, how: int = signal.SIGKILL) -> bool:
+    """Whether it ended by itself."""
+    with (folder.parent / f"{folder.name}.log").open("a") as log:
+        process = subprocess.Popen(COMMANDS[tool], cwd=folder, stdout=log, stderr=log, start_new_session=True)
+        try:
+            if process.wait(seconds):
+                sys.exit(f"{tool} failed; see {log.name}")
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, how)
+            process.wait()
+            return False
+    return True
+
+
+def metrics(folder: Path) -> dict[str, str]:
+    return {path.name: path.read_text() for path in (folder / "metrics").glob("*.json")}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--kills", type=int, default=20, help="for each tool")
+    parser.add_argument("--tools", nargs="+", choices=COMMANDS, default=list(COMMANDS))
+    parser.add_argument("--set", nargs="+", default=["seed=0"])
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    rng = random.Random(arguments.seed)
+
+    def project(name: str) -> Path:
+        folder = arguments.folder / name
+        subprocess.run(["calipers", "init", folder, "--set", *arguments.set], check=True, stdout=subprocess.DEVNULL)
+        return folder
+
+    unbroken, started = project("unbroken"), time.monotonic()
+    run(arguments.tools[0], unbroken)
+    share = (time.monotonic() - started) / (arguments.kills + 1)
+    for tool in arguments.tools:
+        kills = rounds = 0
+        while kills < arguments.kills:
+            folder, rounds = project(f"{tool}_{rounds}"), rounds + 1
+            while kills < arguments.kills:
+                if run(tool, folder, 1 + rng.uniform(0, 2 * share), (signal.SIGKILL, signal.SIGINT)[kills % 2]):
+                    break
+                kills += 1
+            run(tool, folder)
+            if metrics(folder) != metrics(unbroken):
+                sys.exit(f"{folder}: its metrics differ from those of {unbroken}")
+        print(f"{tool}: the same metrics after {kills} kills")
+
+
+if __name__ == "__main__":
+    main()

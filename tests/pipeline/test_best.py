@@ -1,0 +1,68 @@
+"""The `best` preset, small: from `calipers init` to a measurement."""
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import calipers
+from calipers.counting.readouts import component_centres
+from calipers.datasets.phantoms.brains import write_tumour_patient
+from calipers.datasets.phantoms.tissue import write_tissue_patient
+from calipers.stages.__main__ import run_stage
+
+pytestmark = pytest.mark.xdist_group("own_data")
+SMALL = """
+    {task}.split.folds=2
+    {task}.training.filters=4
+    {task}.training.levels=2
+    {task}.training.crop=32
+    {task}.training.epochs=2
+    {task}.training.learning_rate=0.02
+"""
+
+
+def run_stages(project, task, network):
+    names = ("source", "cases", "split", "augment", "train", "calibrate", "measure")
+    for stage in [*((name, task, network) for name in names), ("evaluate", task, "test")]:
+        run_stage(*stage)
+    return project.metrics(task)[network]
+
+
+def test_cells_are_learned_from_dots(new_project, tmp_path):
+    for number in range(12):
+        write_tissue_patient(tmp_path / "data", number, 96, np.random.default_rng(number))
+    for path in (tmp_path / "data").glob("GT*/*"):
+        dots = np.zeros((96, 96), bool)
+        dots[*component_centres(np.asarray(Image.open(path)) > 0).round().astype(int).T] = True
+        Image.fromarray(dots).save(path)
+    settings = SMALL.format(task="cells") + "threads=1\ncells.prepare.size=96\ncells.training.epochs=4"
+    figures = run_stages(new_project(settings, "--cells", tmp_path / "data"), "cells", "centres")
+    assert figures["mae"] < 0.3 * figures["mean_truth"] and figures["confidence"] == 0.9
+
+
+def test_an_ensemble_of_folds_reads_two_sequences(new_project, tmp_path):
+    for number in range(6):
+        write_tumour_patient(tmp_path / "data", number, 32, np.random.default_rng(number))
+    # The tumour shows on the second sequence alone.
+    for path in (tmp_path / "data").rglob("*_flair*"):
+        image = nib.load(path)
+        nib.save(image, str(path).replace("_flair", "_t1ce"))
+        noise = (image.get_fdata() > 0) * np.random.default_rng(0).uniform(1, 2, image.shape)
+        nib.save(nib.Nifti1Image(noise, image.affine), str(path).replace("_flair", "_t2"))
+        path.unlink()
+    settings = SMALL.format(task="tumour") + "threads=2\ntumour.sequences=[t2, t1ce]\ntumour.prepare.views=all"
+    project = new_project(settings, "--tumour", tmp_path / "data")
+    figures = run_stages(project, "tumour", "bayesian")
+    assert figures["dice"] > 0.4 and (figures["calibration_groups"], figures["confidence"]) == (5, 0.833)
+    model, first = calipers.load("models/tumour"), pd.read_csv("work/tumour/split/test.csv")["image"][0]
+    pair = [nib.load(first), nib.load(first.replace("_t2", "_t1ce"))]
+    assert (
+        model.predict(first).estimate
+        == model.predict(pair).estimate
+        == pytest.approx(figures["volume_mean_estimate"], rel=1e-4)
+    )
+    with pytest.raises(calipers.InputError, match="reads t2, t1ce"):
+        model.predict(pair[0])
+    assert len(model.trained.members) == 2 and not list(project.folder.rglob("*.pt"))

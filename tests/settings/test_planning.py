@@ -1,0 +1,46 @@
+"""`best` fits itself to the data and the hardware."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+from PIL import Image
+from ruamel.yaml import YAML
+from skimage.draw import disk
+
+from calipers.project.presets import render_params
+
+
+def planned(task, data, *overrides):
+    return YAML().load(render_params("best", {task: data}, overrides))[task]
+
+
+@pytest.mark.parametrize(
+    ("spacing", "has_gpu", "expected"),
+    [
+        ((1, 1, 1), False, (96, "all", 16)),
+        ((1, 1, 1), True, (192, "all", 32)),
+        ((0.5, 0.5, 5), False, (96, "axial", 16)),
+        ((3, 3, 3), True, (64, "all", 32)),
+    ],
+)
+def test_scans(tmp_path, monkeypatch, spacing, has_gpu, expected):
+    for name in ("a_flair.nii", "a_seg.nii"):
+        nib.save(nib.Nifti1Image(np.ones((4, 4, 4)), np.diag([*spacing, 1])), tmp_path / name)
+    monkeypatch.setattr("calipers.project.presets._has_gpu", lambda: has_gpu)
+    task = planned("tumour", tmp_path)
+    assert (task["prepare"]["size"], task["prepare"]["views"], task["training"]["filters"]) == expected
+    assert planned("tumour", tmp_path, "tumour.prepare.size=256")["prepare"]["size"] == 256
+
+
+@pytest.mark.parametrize(("radius", "expected"), [(7, (64, 3, 5)), (19, (160, 4, 5)), (0.5, (128, 4, 16))])
+def test_micrographs(tmp_path, monkeypatch, radius, expected):
+    monkeypatch.setattr("calipers.project.presets._has_gpu", lambda: False)
+    mask = np.zeros((200, 200), bool)
+    for centre in np.ndindex(4, 4):
+        mask[disk(25 + 50 * np.array(centre), radius)] = True
+    for kind in ("images", "masks"):
+        (tmp_path / kind).mkdir()
+        Image.fromarray(mask).save(tmp_path / kind / "a.png")
+    task = planned("cells", tmp_path)
+    assert (task["training"]["crop"], task["training"]["levels"], task["prepare"]["dot_radius"]) == expected
+    assert task["prepare"]["size"] == 208
