@@ -7,9 +7,11 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import ImageFilter
 
+import calipers
 from calipers.datasets.phantoms.tissue import write_tissue_patient
 from calipers.models.model import Model
 
@@ -141,3 +143,15 @@ def test_the_report_puts_the_worst_first_and_keeps_names_as_text(phantom, images
     assert blurred.locator("img").count() == 3 and "For research, not diagnosis" in page.inner_text("body")
     page.get_by_role("link", name="z blurred").click()
     assert page.locator(":target h3").inner_text() == "z blurred"
+
+
+def test_the_api_takes_folders_as_the_command_does(images, command, cell_model, measured):
+    shutil.copy(images / "a.png", os.fsdecode(bytes(images) + b"/caf\xe9.png"))
+    table = cell_model.predict_all(images, command.out).set_index("case")
+    assert list(table.index) == ["a", "b", "c", "caf?"]
+    pd.testing.assert_frame_equal(table, command.table, atol=1e-3)
+    assert command.predict("cells", images) == 0 and len(measured) == 4
+    with pytest.raises(calipers.InputError, match=r"gone\.png: no such file"):
+        cell_model.predict_all([images / "gone.png"], command.out)
+    with pytest.raises(calipers.InputError, match="use predict_all"):
+        cell_model.predict(images)

@@ -15,7 +15,7 @@ from calipers.counting.backbone import read_backbone
 from calipers.counting.readouts import read_counts
 from calipers.imaging.tiling import Window
 from calipers.networks.sampling import FLIPS, Draw, batch_slices, sample_maps
-from calipers.settings.data import Slices
+from calipers.settings.data import Slices, Tiles
 from calipers.settings.methods import Recipe
 from calipers.settings.networks import Output
 
@@ -108,7 +108,9 @@ class Counter:
     def reading(self, tally: Tally, extent: Extent, size: int = 1, confidence: float | None = None) -> Reading:
         """`size` is an image's pixels. The half-widths are those at `confidence`, or at the recipe's own."""
         half_widths = tally.half_widths[self.confidences.index(confidence or self.recipe.confidence)]
-        spread, doubt = count_doubt(tally.estimate, half_widths, max(size / self.recipe.prepare.size**2, 1))
+        tile = self.recipe.prepare.size**2 if isinstance(self.recipe.prepare, Tiles) else 1
+        size = max(size, tile)  # Within a tile, the spread follows the count alone
+        spread, doubt = count_doubt(tally.estimate, half_widths, size / tile)
         return Reading(tally.estimate, half_widths, spread, doubt, extent, size)
 
     def tally_plane(self, sampled: Sampled) -> Tally:

@@ -12,7 +12,7 @@ _MAY_BE_EMPTY = ("site",)
 
 def read_table(path: Path, columns: tuple[str, ...], optional: tuple[str, ...] = ()) -> pd.DataFrame:
     """These columns, and any of `optional`, as text by line number. Empty rows are dropped, empty cells refused."""
-    expected = f"save it as CSV in UTF-8, with {','.join(columns)} as its first row"
+    expected = f"save it as CSV in UTF-8, with {','.join(columns) or 'the names of its columns'} as its first row"
     try:
         table = pd.read_csv(
             path,

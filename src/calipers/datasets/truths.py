@@ -20,12 +20,12 @@ class Truth:
 
 
 def lists_truths(data: Path) -> bool:
-    return data.is_file() and "mask" not in read_table(data, ("image",), optional=("mask",))
+    return data.is_file() and "mask" not in read_table(data, (), optional=("mask",))
 
 
 def read_truths(path: Path, whole_numbers: bool) -> list[Truth]:
-    """Without a `group` column, each image is its own. Raises with every problem at once."""
-    rows = read_table(path, ("image", "truth"), optional=("group",))
+    """Without a `group` or a `patient` column, each image is its own. Raises with every problem at once."""
+    rows = read_table(path, ("image", "truth"), optional=("group", "patient"))
     images = [listed_path(path, cell) for cell in rows["image"]]
     truths, problems = [], []
     for (line, row), image, name in zip(rows.iterrows(), images, unique_names(images), strict=True):
@@ -34,7 +34,7 @@ def read_truths(path: Path, whole_numbers: bool) -> list[Truth]:
         elif cause := _fault(row["truth"], whole_numbers):
             problems.append(f"{path}, line {line}: the truth '{row['truth']}' {cause}")
         else:
-            truths.append(Truth(name, row.get("group", name), image, float(row["truth"].replace(",", "."))))
+            truths.append(Truth(name, row.get("group") or row.get("patient", name), image, float(row["truth"].replace(",", "."))))
     if problems or not truths:
         raise InputError("\n".join(problems) or f"{path}: lists no images; add a row for each")
     return truths
@@ -42,7 +42,7 @@ def read_truths(path: Path, whole_numbers: bool) -> list[Truth]:
 
 def _fault(cell: str, whole_numbers: bool) -> str:
     """A point and a comma are both decimal marks."""
-    if not re.fullmatch(r"[0-9]+([.,][0-9]+)?", cell):
+    if not re.fullmatch(r"[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]{1,2})?", cell):
         return "is no plain number of 0 or more; write it without a unit or separators of thousands"
     if whole_numbers and re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", cell):
         return "may hold a separator of thousands; write it without one"

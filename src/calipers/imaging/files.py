@@ -24,7 +24,9 @@ def case_name(path: Path) -> str:
 
 def unique_names(paths: list[Path]) -> list[str]:
     """Case names, with as many folders in front as it takes to tell different files apart."""
-    parts = [(*path.absolute().parent.parts[1:], case_name(path)) for path in paths]
+    # A name from an old archive may not be UTF-8, as tables and pages are.
+    legible = [Path(str(path.absolute()).encode(errors="replace").decode()) for path in paths]
+    parts = [(*path.parent.parts[1:], case_name(path)) for path in legible]
     depths = [1] * len(paths)
     while True:
         names = ["_".join(part[-depth:]) for part, depth in zip(parts, depths, strict=True)]

@@ -1,6 +1,7 @@
 """A loaded model: a file goes in, and a measurement with its interval comes out."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from calipers.calibration.scaling import Scaling
 from calipers.counting.readouts import component_centres
 from calipers.errors import InputError
 from calipers.imaging.pictures import cell_overlay, cell_previews, lesion_overlay, scan_previews
+from calipers.models.batch import Batch
 from calipers.models.observer import Observer, SeenMicrograph, SeenScan, Source
+from calipers.models.output_folder import COLUMNS
 from calipers.models.result import Result
 from calipers.settings.tasks import UNITS
 
@@ -57,6 +60,8 @@ class Model:
         An array is a micrograph (H, W) or (H, W, 3), or a scan (x, y, z) with voxels of 1 mm in RAS order.
         `missed_share` is how much of a tumour its outer mask may miss, on average.
         """
+        if isinstance(source, str | os.PathLike) and Path(source).is_dir():
+            raise InputError(f"{source}: is a folder; use predict_all(folder, out) for that")
         confidence, threshold = self.check_confidence(confidence), self.outer_threshold(missed_share)
         seen = self.observer.observe(source, None if self.card.conformal else confidence)
         reading, conformal = seen.reading, self.card.conformal
@@ -75,6 +80,25 @@ class Model:
         if isinstance(seen, SeenMicrograph):
             return _with_cells(result, seen)
         return _with_tumour(result, seen, threshold) if self.card.task == "tumour" else _with_lesions(result, seen)
+
+    def predict_all(
+        self,
+        inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        out: str | os.PathLike[str],
+        confidence: float | None = None,
+        missed_share: float | None = None,
+    ) -> pd.DataFrame:
+        """Do what `calipers predict` does with files and folders, and return their rows of measurements.csv.
+
+        Bad inputs raise, all at once, after the others have been measured and written.
+        """
+        batch = Batch(self, Path(out), confidence, missed_share)
+        batch.run([Path(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)])
+        if batch.problems:
+            raise InputError("\n".join(batch.problems))
+        return pd.DataFrame(
+            [card.model_dump() | {"review": bool(card.reason)} for card in batch.cards], columns=COLUMNS
+        )
 
     def interval(self, reading: Reading, confidence: float) -> tuple[float, float]:
         if self.card.conformal:

@@ -21,7 +21,7 @@ from calipers.settings.base import Block
 from calipers.spreadsheet import as_text, from_text
 
 TABLE, REPORT, RECORDS = "measurements.csv", "report.html", ".calipers"
-_COLUMNS = ["case", "estimate", "lower", "upper", "unit", "confidence", "review", "reason", "reliable", "doubt"]
+COLUMNS = ["case", "estimate", "lower", "upper", "unit", "confidence", "review", "reason", "reliable", "doubt"]
 _FIXED_COLUMNS = 8
 _FROM_RESULT = ("estimate", "lower", "upper", "unit", "confidence", "reason", "reliable", "doubt", "previews")
 
@@ -71,9 +71,9 @@ class OutputFolder:
             return {}
         with self.table.open(newline="", encoding="utf-8-sig", errors="replace") as file:
             header, *rows = list(csv.reader(file)) or [[]]
-        if header not in (_COLUMNS, _COLUMNS[:_FIXED_COLUMNS]):
+        if header not in (COLUMNS, COLUMNS[:_FIXED_COLUMNS]):
             raise InputError(f"{self.table}: is not as calipers wrote it; move it, or choose another --out")
-        return {from_text(row[0]): row + [""] * (len(_COLUMNS) - len(row)) for row in rows if row}
+        return {from_text(row[0]): row + [""] * (len(COLUMNS) - len(row)) for row in rows if row}
 
     def name_for(self, case: str, path: Path, origin: Origin, reserved: set[str]) -> str:
         """`case`, unless an earlier run gave that name to another input. A file that has only moved is the same."""
@@ -103,11 +103,14 @@ class OutputFolder:
             return None
         return record.card if all((self.folder / name).exists() for name in record.files) else None
 
-    def claim(self, case: str, origin: Origin) -> None:
-        """Before `add`: an earlier number is withdrawn, and a rerun will know half a set of files as its own."""
-        self._keep(case, _Record(origin=origin, files=self._records[case].files if case in self._records else ()))
+    def withdraw(self, case: str) -> None:
+        """Before a case is measured again, so that an input that has gone bad doesn't keep its earlier number."""
+        if record := self._records.get(case):
+            self._keep(case, record.model_copy(update={"card": None}))
 
     def add(self, case: str, origin: Origin, result: Result) -> CaseCard:
+        if case not in self._records:  # So that a rerun knows half a set of files as its own
+            self._keep(case, _Record(origin=origin))
         files = tuple(path.name for path in result.save(self.folder, case))
         for path in self._paths(case):
             if path.name in self._records[case].files and path.name not in files:  # As another model's outer mask
@@ -129,7 +132,7 @@ class OutputFolder:
             else:
                 self._rows.pop(case, None)
         with replacing(self.table) as partial, partial.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows([_COLUMNS, *self._rows.values()])
+            csv.writer(file).writerows([COLUMNS, *self._rows.values()])
         write_cases_page([record.card for record in self._records.values() if record.card], problems, self.report)
 
 

@@ -8,7 +8,7 @@ from calipers.settings.tasks import CountingTask
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job
 from calipers.stages.common.tables import write_table
-from calipers.stages.common.trainings import Training, drop_checkpoints, plan
+from calipers.stages.common.trainings import Training, plan
 from calipers.stages.common.workers import run_all
 
 
@@ -19,7 +19,6 @@ def run(job: Job) -> None:
     for training, (trained, _) in zip(trainings, outcomes, strict=True):
         save_trained(trained, job.network(job.row, training.fold))
     write_table(pd.DataFrame(outcomes[0][1]), job.result("plots", f"curves/{job.row}.csv"))
-    drop_checkpoints(job)
 
 
 def _train(training: Training) -> tuple[Trained, list[dict[str, float]]]:

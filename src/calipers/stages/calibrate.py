@@ -46,6 +46,7 @@ class _HeldOut:
 
 def run(job: Job) -> None:
     set_up(job.threads)
+    shutil.rmtree(job.checkpoints, ignore_errors=True)  # By now dvc.lock has recorded every training
     task, main = job.task, load_networks(job)
     train, validation = load_part(job, "train"), load_part(job, "validation")
     known = pd.concat([train, validation], ignore_index=True)

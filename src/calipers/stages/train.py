@@ -9,7 +9,7 @@ from calipers.networks.unet import UNet
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job
 from calipers.stages.common.tables import write_table
-from calipers.stages.common.trainings import Training, drop_checkpoints, plan
+from calipers.stages.common.trainings import Training, plan
 from calipers.stages.common.workers import run_all
 from calipers.training.jitter import jitter_micrographs, jitter_scans
 from calipers.training.unet import train_unet
@@ -29,7 +29,6 @@ def run(job: Job) -> None:
     shown = curves if job.task.split.ensemble else curves[: row.members]
     table = pd.concat(pd.DataFrame(curve).assign(member=member) for member, curve in enumerate(shown))
     write_table(table, job.result("plots", f"curves/{job.row}.csv"))
-    drop_checkpoints(job)
 
 
 def _train(training: Training) -> tuple[UNet, list[dict[str, float]]]:

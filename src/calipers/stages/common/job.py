@@ -32,6 +32,11 @@ class Job:
         return Path("work", self.name)
 
     @property
+    def checkpoints(self) -> Path:
+        """Not among a stage's outputs, which both tools delete before a run."""
+        return self.work / "checkpoints"
+
+    @property
     def data(self) -> Path:
         return self.task.data or self.work / "source" / "data"
 

@@ -1,6 +1,5 @@
 """The trainings of one row: its folds and its main network, each with a checkpoint."""
 
-import shutil
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -41,16 +40,7 @@ class Training:
         code = [path for name in _TRAINING_CODE for path in sorted((_PACKAGE / name).glob("*.py"))]
         for path in (self.job.work / "planes" / "digest.txt", *inputs, *code):
             key.update(path.read_bytes())
-        return _checkpoints(self.job) / f"{key.hexdigest()[:24]}.pt"
-
-
-def _checkpoints(job: Job) -> Path:
-    """Not among the stage's outputs, which both tools delete before a run."""
-    return job.work / "checkpoints" / job.row
-
-
-def drop_checkpoints(job: Job) -> None:
-    shutil.rmtree(_checkpoints(job), ignore_errors=True)
+        return self.job.checkpoints / f"{key.hexdigest()[:24]}.pt"
 
 
 def plan(job: Job, members: int = 1) -> list[Training]:
