@@ -32,12 +32,12 @@ def run_stages(project, task, network):
 
 def test_cells_are_learned_from_dots(new_project, tmp_path):
     for number in range(12):
-        write_tissue_patient(tmp_path / "data", number, 96, np.random.default_rng(number))
+        write_tissue_patient(tmp_path / "data", number, 192, np.random.default_rng(number))
     for path in (tmp_path / "data").glob("GT*/*"):
-        dots = np.zeros((96, 96), bool)
+        dots = np.zeros((192, 192), bool)
         dots[*component_centres(np.asarray(Image.open(path)) > 0).round().astype(int).T] = True
         Image.fromarray(dots).save(path)
-    settings = SMALL.format(task="cells") + "threads=1\ncells.prepare.size=96\ncells.training.epochs=4"
+    settings = SMALL.format(task="cells") + "threads=1\ncells.training.epochs=4"
     figures = run_stages(new_project(settings, "--cells", tmp_path / "data"), "cells", "centres")
     assert figures["mae"] < 0.3 * figures["mean_truth"] and figures["confidence"] == 0.9
 

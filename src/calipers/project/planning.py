@@ -66,7 +66,7 @@ def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
     settings: dict[str, Any] = {"prepare.size": tile}
     if gaps:
         # The closest dots are those of objects that touch, and so a diameter apart.
-        settings["prepare.dot_radius"] = radius = int(np.clip(round(np.quantile(gaps, 0.25) / 2.5), 2, 16))
+        settings["prepare.dot_radius"] = radius = int(np.clip(round(np.quantile(gaps, 0.1) / 2.2), 2, 16))
         diameters.append(2 * radius)
     crop = math.ceil(_OBJECTS_IN_A_CROP * np.median(diameters or [0]) / (2 * STRIDE)) * 2 * STRIDE
     if crop > 96:

@@ -21,8 +21,10 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def load_table(path: Path) -> pd.DataFrame:
     """Names stay text, be they 007 or NA."""
-    table = pd.read_csv(path, converters=dict.fromkeys(_TEXT_COLUMNS, from_text), keep_default_na=False, na_values=[""])
-    return table.fillna(dict.fromkeys(_TEXT_COLUMNS, "")).copy()  # In one block, or pandas warns of wide tables
+    empty_is_nan = {column: [""] for column in pd.read_csv(path, nrows=0) if column not in _TEXT_COLUMNS}
+    converters = dict.fromkeys(_TEXT_COLUMNS, from_text)
+    # The copy joins the columns into blocks, without which pandas warns of a wide table.
+    return pd.read_csv(path, converters=converters, keep_default_na=False, na_values=empty_is_nan).copy()
 
 
 def load_part(job: Job, part: str) -> pd.DataFrame:
