@@ -71,8 +71,6 @@ class Counter:
         if self.recipe.method.sampler in ("none", "thresholds"):
             variance = maps["segmentation"].var(1, correction=0).cpu().numpy() if self.keeps_variance else None
             maps = {output: values.mean(1, keepdim=True) for output, values in maps.items()}
-        if {"centre", "segmentation"} <= maps.keys():  # A peak that the mask doubts is lowered
-            maps["centre"] = (maps["centre"] * maps["segmentation"]).sqrt()
         for index, kept in enumerate(scored):
             own = {output: values[index].cpu().numpy() * kept for output, values in maps.items()}
             yield Sampled(own, variance=None if variance is None else variance[index] * kept)

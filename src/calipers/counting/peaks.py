@@ -11,11 +11,12 @@ from calipers.settings.networks import Output
 
 _SHAPES: dict[Output, list[PeakRule]] = {
     "distance": [Suppression(radius=radius, height=0) for radius in (2, 3, 4, 5, 7, 10, 13)],
-    "centre": [Prominence(depth=depth, height=0) for depth in (0.1, 0.15, 0.2, 0.3)],
+    # Depths of 0.1 to 0.2 count about as well, so a choice among them on a small set adds only noise.
+    "centre": [Prominence(depth=0.125, height=0)],
 }
 _HEIGHTS: dict[Output, Sequence[float]] = {
     "distance": (0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0),
-    "centre": np.linspace(0.3, 0.8, 21).round(3).tolist(),
+    "centre": np.linspace(0.25, 0.75, 21).round(3).tolist(),
 }
 PEAKED = tuple(_SHAPES)
 # A sampler's thresholds of 0.1 to 0.9 move a peak's least height by this share of their distance from 0.5.
