@@ -6,7 +6,7 @@ task=$1 data=$2 split=$3 dir=$4
 
 if [[ $task == tumour ]]; then
     figures='dice|volume_mae|spearman_doubt' method=bayesian
-    changes=(prediction.speck_share=0 training.plane_dice_weight=0 training.jitter=0
+    changes=(prediction.mask.speck_share=0 prediction.mask.threshold=0.5 training.plane_dice_weight=0 training.jitter=0
         prepare.spread=sd 'prepare.neighbours=[]' prepare.views=axial)
 else
     figures='mae|width_conformal' method=centres

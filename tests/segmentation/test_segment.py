@@ -15,7 +15,7 @@ from calipers.segmentation.scoring import Reference
 from calipers.segmentation.segment import Segmentation, segment
 from calipers.segmentation.studies import climb_ladders, estimate_variances
 from calipers.settings.data import Slices
-from calipers.settings.methods import DegradationStudy, DrawsStudy
+from calipers.settings.methods import DegradationStudy, DrawsStudy, Masking
 from calipers.settings.networks import Architecture
 
 
@@ -94,20 +94,17 @@ def test_pooled_moments_are_those_of_all_the_draws():
 
 
 def test_the_doubt_of_a_sharp_a_soft_and_an_empty_mask():
-    sharp, soft, empty = (doubt_of(moments(torch.full((1, 100), p)), 0.5) for p in (1.0, 0.6, 0.01))
+    sharp, soft, empty = (doubt_of(torch.full((100,), p), 0.5) for p in (1.0, 0.6, 0.01))
     assert (sharp.expected_dice, soft.expected_dice, empty.expected_dice) == (1, pytest.approx(0.75), 0)
-    assert (sharp.spread, soft.spread) == (1, pytest.approx(51**0.5))
+    assert (sharp.spread_ml, soft.spread_ml) == (5, 55)
 
 
-def test_an_ensembles_doubt_is_the_mean_of_its_folds_own(sliced):
-    networks = [place(UNet(1, Architecture(filters=4, levels=2, bayesian="decoder"))).eval() for _ in range(2)]
-    for network, bias in zip(networks, (3, -1), strict=True):
+def test_networks_that_are_each_sure_but_disagree_are_in_doubt_together(sliced):
+    networks = [place(UNet(1, Architecture(filters=4, levels=2))).eval() for _ in range(3)]
+    for network, bias in zip(networks, (30, 30, -30), strict=True):
         torch.nn.init.constant_(network.heads.conv.bias, bias)
-    folds = [make_draws([network], 2, seed=0, fold=fold) for fold, network in enumerate(networks)]
-    alone = [segment(sliced, draws) for draws in folds]
-    together = segment(sliced, folds[0] + folds[1])
-    np.testing.assert_allclose(together.doubt, np.mean([result.doubt for result in alone], axis=0))
-    np.testing.assert_allclose(together.probability, (alone[0].probability + alone[1].probability) / 2, atol=1e-6)
+    alone, together = (segment(sliced, make_draws(members, 1, 0)).doubt for members in (networks[:1], networks))
+    assert alone == (1, 5) and together == pytest.approx((0.8, 5 + 32 * 32 * 5 * 0.02))
 
 
 @pytest.mark.parametrize("flips", [1, 4])
@@ -127,6 +124,13 @@ def test_every_view_and_flip_puts_its_answer_back_where_it_belongs(flips):
 @pytest.mark.parametrize(("share", "voxels"), [(0, 100 + 10 + 9), (0.1, 100 + 10)])
 def test_specks_leave_the_mask_but_not_the_probability(sliced, share, voxels):
     probability = np.zeros(sliced.levels.shape, np.float32)
-    probability[0, 5:15, 5:15] = probability[2, 20, 5:15] = probability[4, 20, 5:14] = 0.8
-    result = Segmentation(sliced.scan, probability, 0 * probability, np.ones((1, 1)), Doubt(1, 1), share)
+    probability[0, 5:15, 5:15] = probability[2, 20, 5:15] = probability[4, 20, 5:14] = 0.45
+    result = Segmentation(
+        sliced.scan,
+        probability,
+        0 * probability,
+        np.ones((1, 1)),
+        Doubt(1, 1),
+        Masking(threshold=0.4, speck_share=share),
+    )
     assert result.volume_ml == pytest.approx(voxels * 0.02) and np.count_nonzero(result.probability) == 119

@@ -33,12 +33,7 @@ class Trained(nn.Module):
 
     def draws(self, recipe: Recipe) -> list[Draw]:
         """`recipe.draws` for each fold's networks."""
-        size = self.design.unet.members
-        return [
-            draw
-            for fold in range(self.design.folds)
-            for draw in make_draws(self.members[fold * size :][:size], recipe.draws, recipe.seed, recipe.flips, fold)
-        ]
+        return make_draws(self.members, recipe.draws * self.design.folds, recipe.seed, recipe.flips)
 
     def save_weights(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,9 @@ def read_truths(path: Path, whole_numbers: bool) -> list[Truth]:
         elif cause := _fault(row["truth"], whole_numbers):
             problems.append(f"{path}, line {line}: the truth '{row['truth']}' {cause}")
         else:
-            truths.append(Truth(name, row.get("group") or row.get("patient", name), image, float(row["truth"].replace(",", "."))))
+            truths.append(
+                Truth(name, row.get("group") or row.get("patient", name), image, float(row["truth"].replace(",", ".")))
+            )
     if problems or not truths:
         raise InputError("\n".join(problems) or f"{path}: lists no images; add a row for each")
     return truths

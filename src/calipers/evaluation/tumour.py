@@ -30,7 +30,7 @@ def measure_tumour(
     shared = case_columns(case, scan_traits(scan, reference.sliced.levels), digest(scan.voxels))
     measured = Measured()
     for name, draws in methods.items():
-        result = segment(reference.sliced, draws, slices, recipe.speck_share)
+        result = segment(reference.sliced, draws, slices, recipe.mask)
         row = item_row(name, recipe.confidence, result.reading(recipe.confidence), truth_ml)
         measured.items.append(row | shared | reference.scores(result) | _outer_curves(reference, result))
         measured.reliability.append(reference.reliability(result).assign(method=name, case=case.name))

@@ -141,7 +141,7 @@ def _with_cells(result: Result, seen: SeenMicrograph) -> Result:
 def _with_tumour(result: Result, seen: SeenScan, threshold: float | None) -> Result:
     maps, outer = seen.maps.images(), None
     if threshold is not None:
-        outer = outer_mask(seen.maps.probability, seen.sliced.head, threshold)
+        outer = outer_mask(seen.maps.probability, seen.sliced.head, threshold) | seen.maps.mask
         maps["outer"] = seen.sliced.scan.on_own_grid(outer.astype(np.uint8))
     return replace(result, maps=maps, previews=scan_previews(seen.sliced, seen.maps, outer))
 

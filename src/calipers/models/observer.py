@@ -66,7 +66,7 @@ class Observer:
         sliced = slice_scan(self._read_scan(source), self.recipe.slices)
         traits = scan_traits(sliced.scan, sliced.levels)
         if self.task == "tumour":
-            tumour = segment(sliced, self._draws, speck_share=self.recipe.speck_share)
+            tumour = segment(sliced, self._draws, masking=self.recipe.mask)
             return SeenScan(tumour.reading(self.recipe.confidence), traits, sliced, tumour)
         lesions = count_lesions(self._counter, sliced)
         return SeenScan(self._counter.reading(lesions.whole, "whole", confidence=level), traits, sliced, lesions.maps)

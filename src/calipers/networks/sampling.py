@@ -25,7 +25,6 @@ class Draw:
     network: UNet
     weights: dict[Stochastic, Tensor]
     flip: tuple[int, ...] = ()  # The axes along which it sees the planes reversed
-    fold: int = 0
 
     def apply(self) -> None:
         for layer in _random_layers(self.network):
@@ -37,13 +36,13 @@ def _random_layers(network: UNet) -> list[Stochastic]:
 
 
 @torch.no_grad()
-def make_draws(members: Sequence[UNet], count: int, seed: int, flips: int = 1, fold: int = 0) -> list[Draw]:
+def make_draws(members: Sequence[UNet], count: int, seed: int, flips: int = 1) -> list[Draw]:
     """`count` draws shared among the members and the flips, or one for each pair if nothing is random."""
     generator = torch.Generator().manual_seed(seed)
     pairs = list(product(members, FLIPS[:flips]))
     count = max(count, len(pairs)) if _random_layers(members[0]) else len(pairs)
     return [
-        Draw(network, {layer: layer.sample(generator) for layer in _random_layers(network)}, flip, fold)
+        Draw(network, {layer: layer.sample(generator) for layer in _random_layers(network)}, flip)
         for network, flip in (pairs[index * len(pairs) // count] for index in range(count))
     ]
 

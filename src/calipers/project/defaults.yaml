@@ -69,7 +69,9 @@ tumour:
     confidence: 0.9
     draws: 20  # T; in an ensemble of folds, for each fold
     flips: 1  # The draws are shared among 1, 2 or 4 mirror images
-    speck_share: 0  # Pieces of the mask under this share of the largest are dropped
+    mask:
+      threshold: 0.5  # Of the mean probability
+      speck_share: 0  # Pieces of the mask under this share of the largest are dropped
     missed_share: 0.1  # Of a tumour, that its outer mask may miss on average
   studies:  # Of the default method; remove one to skip it
     posterior: {}  # How far the weights' spread moved in training

@@ -68,9 +68,11 @@ def _measurement(card: dict[str, Any]) -> str:
     recipe = card["prediction"]
     if card["task"] == "tumour":
         views = "axial, coronal and sagittal" if recipe["prepare"]["views"] == "all" else "axial"
+        share = recipe["mask"]["speck_share"]
+        specks = f", less pieces under {percent(share)} of the largest" if share else ""
         return (
             f"The mask was where the mean probability over {views} planes of {', '.join(recipe['sequences']).upper()}"
-            " passed 0.5."
+            f" passed {recipe['mask']['threshold']:g}{specks}."
         )
     if card["network"]["arm"]:
         return "Counts and their raw bounds came from an interval arm on the frozen network's features."

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 import torch
@@ -17,17 +16,18 @@ from calipers.networks.hardware import device
 from calipers.networks.sampling import Draw, batch_slices, sample_maps
 from calipers.segmentation.doubt import Doubt, doubt_of
 from calipers.segmentation.moments import Moments, moments, pool
+from calipers.settings.methods import PLAIN_MASK, Masking
 
 
 @dataclass(frozen=True)
 class Segmentation(Maps):
-    overlaps_ml: np.ndarray  # (T, T): the volume that two draws' masks share, as a mean over views and folds
+    overlaps_ml: np.ndarray  # (T, T): the volume that two draws' masks share, as a mean over views
     doubt: Doubt
-    speck_share: float = 0
+    masking: Masking = PLAIN_MASK
 
     @cached_property
     def mask(self) -> np.ndarray:
-        return without_specks(self.probability > 0.5, self.speck_share)
+        return without_specks(self.probability > self.masking.threshold, self.masking.speck_share)
 
     @property
     def volume_ml(self) -> float:
@@ -36,31 +36,21 @@ class Segmentation(Maps):
     def reading(self, confidence: float) -> Reading:
         """Its half-widths are the raw spread of the draws' volumes."""
         half_widths = percentile_half_widths(np.diag(self.overlaps_ml), confidence)
-        return Reading(self.volume_ml, half_widths, self.doubt.spread, 1 - self.doubt.expected_dice)
+        return Reading(self.volume_ml, half_widths, self.doubt.spread_ml, 1 - self.doubt.expected_dice)
 
 
 def segment(
-    sliced: SlicedScan, draws: Sequence[Draw], indices: np.ndarray | None = None, speck_share: float = 0
+    sliced: SlicedScan, draws: Sequence[Draw], indices: np.ndarray | None = None, masking: Masking = PLAIN_MASK
 ) -> Segmentation:
-    """Segment the axial slices `indices`, or every plane that holds any of the head.
-
-    Calibration sees each case through one fold's network. So the doubt is worked out for each fold alone, and then
-    averaged: it means the same for the ensemble as it did there.
-    """
-    folds, doubts = [], []
-    for _, grouped in groupby(draws, key=lambda draw: draw.fold):
-        own = list(grouped)
-        views = [_view(sliced, own, axis, indices) for axis in sliced.axes]
-        folds.append(pool(views))
-        doubts.append(doubt_of(folds[-1], sliced.pixel_ml))
-    whole = pool(folds)
+    """Segment the axial slices `indices`, or every plane that holds any of the head."""
+    whole = pool([_view(sliced, draws, axis, indices) for axis in sliced.axes])
     return Segmentation(
         sliced.scan,
         sliced.to_scan(whole.mean),
         sliced.to_scan(whole.variance),
         whole.overlaps.cpu().numpy() * sliced.pixel_ml,
-        Doubt(*np.mean(doubts, axis=0).tolist()),
-        speck_share,
+        doubt_of(whole.mean, sliced.pixel_ml),
+        masking,
     )
 
 

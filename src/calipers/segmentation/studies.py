@@ -16,7 +16,7 @@ from calipers.networks.unet import UNet
 from calipers.segmentation.scoring import Reference
 from calipers.segmentation.segment import segment
 from calipers.settings.data import Slices
-from calipers.settings.methods import DegradationStudy, DrawsStudy
+from calipers.settings.methods import PLAIN_MASK, DegradationStudy, DrawsStudy, Masking
 
 KINDS = ("aleatoric", "epistemic", "total")
 
@@ -44,17 +44,17 @@ def estimate_variances(reference: Reference, members: Sequence[UNet], study: Dra
 
 
 def climb_ladders(
-    reference: Reference, draws: Sequence[Draw], study: DegradationStudy, seed: int, speck_share: float = 0
+    reference: Reference, draws: Sequence[Draw], study: DegradationStudy, seed: int, masking: Masking = PLAIN_MASK
 ) -> Iterator[tuple[dict[str, object], np.ndarray]]:
     """The scores and the panels of each step of each ladder. Severity 0 is the scan as it is."""
     # On the degraded scans' scale, so that their pictures can share a window.
-    clean = replace(segment(reference.sliced, draws, None, speck_share), scan=on_unit_scale(reference.sliced.scan))
+    clean = replace(segment(reference.sliced, draws, None, masking), scan=on_unit_scale(reference.sliced.scan))
     for kind, severities in study.ladders.items():
         for severity in sorted({0.0, *severities}):
             sliced, result = reference.sliced, clean
             if severity:
                 sliced = slice_scan(degrade(sliced.scan, kind, severity, seed), sliced.settings)
-                result = segment(sliced, draws, None, speck_share)
+                result = segment(sliced, draws, None, masking)
             scores = {
                 "aspect": reference.aspect,
                 "dice": dice(result.mask, reference.truth),

@@ -28,9 +28,17 @@ class Prediction(Block):
     flips: Flips = 1
 
 
+class Masking(Block):
+    threshold: float = Field(default=0.5, gt=0, le=0.5)
+    speck_share: Share = 0
+
+
+PLAIN_MASK = Masking()
+
+
 class TumourPrediction(Prediction):
     missed_share: Confidence = MISSED_SHARE
-    speck_share: Share = 0
+    mask: Masking = PLAIN_MASK
 
 
 class CountingPrediction(Prediction):
@@ -64,7 +72,7 @@ class Recipe(Block):
     seed: int
     flips: Flips = 1
     sequences: tuple[SequenceName, ...] = ("flair",)
-    speck_share: Share = 0
+    mask: Masking = PLAIN_MASK
     suppression: PeakRule | None = None
 
     @property

@@ -70,7 +70,7 @@ def _degradation(job: Job, task: TumourTask, trained: Trained) -> pd.DataFrame:
     rows, panels = [], {}
     for case, reference in _references(job, task, "test", study.slice_step):
         scores, pictures = zip(
-            *studies.climb_ladders(reference, draws, study, job.params.seed, task.prediction.speck_share), strict=True
+            *studies.climb_ladders(reference, draws, study, job.params.seed, task.prediction.mask), strict=True
         )
         rows += [{"case": case, **step} for step in scores]
         panels[case] = np.stack(pictures)

@@ -27,7 +27,8 @@ tumour.networks:
   bayesian: {}
 tumour.prediction.draws: 2
 tumour.prediction.flips: 2
-tumour.prediction.speck_share: 0.1
+tumour.prediction.mask.threshold: 0.4
+tumour.prediction.mask.speck_share: 0.1
 tumour.studies: {}
 
 cells.split.folds: 4

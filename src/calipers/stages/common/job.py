@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from calipers.settings.methods import Recipe
+from calipers.settings.methods import PLAIN_MASK, Recipe
 from calipers.settings.networks import Optimisation
 from calipers.settings.params import Params
 from calipers.settings.tasks import Task, TaskName
@@ -57,7 +57,7 @@ class Job:
             seed=self.params.seed,
             flips=task.prediction.flips,
             sequences=task.inputs,
-            speck_share=getattr(task.prediction, "speck_share", 0),
+            mask=getattr(task.prediction, "mask", PLAIN_MASK),
         )
 
     def network(self, row: str, fold: int | None = None) -> Path:
