@@ -1,7 +1,6 @@
 """Micrographs as RGB bytes, and their masks as instance labels."""
 
 import math
-import struct
 from pathlib import Path
 from threading import Lock
 
@@ -16,7 +15,6 @@ from calipers.imaging.instances import label_objects
 MOST_PIXELS = 400_000_000
 _PILLOW_LIMIT = Lock()
 _BIT_DEPTHS = (8, 10, 12, 14, 16, 32)
-_UNREADABLE = (OSError, ValueError, RuntimeError, SyntaxError, LookupError, EOFError, struct.error)
 
 
 def _require_within_limit(path: Path, width: int, height: int) -> None:
@@ -58,7 +56,9 @@ def _decode(path: Path, apply_palette: bool) -> np.ndarray:
             upright = ImageOps.exif_transpose(image)
             indirect = upright.mode in ("CMYK", "YCbCr") or (apply_palette and upright.mode == "P")
             return np.asarray(upright.convert("RGB") if indirect else upright)
-    except _UNREADABLE as error:
+    except InputError:
+        raise
+    except Exception as error:  # A decoder raises almost anything on a damaged file
         raise InputError(f"{path}: can't be read as an image ({error}); export or copy it again") from None
 
 

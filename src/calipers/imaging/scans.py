@@ -1,7 +1,6 @@
 """NIfTI scans and masks, held in RAS axis order whatever order the file has."""
 
 import math
-import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 from nibabel import orientations
-from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError, SpatialImage
 
 from calipers.errors import InputError
@@ -19,7 +17,6 @@ MOST_VOXELS = 500_000_000
 _LONGEST_MM = 2500
 _GRID_TOLERANCE_MM = 0.01
 _HEADER_TOLERANCE = 0.01
-_UNREADABLE = (OSError, EOFError, ValueError, TypeError, LookupError, ImageFileError, HeaderDataError, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,9 @@ def read_scan(source: Path | SpatialImage, channel: int | None = None) -> Scan:
         voxels = image.get_fdata(dtype=np.float32, caching="unchanged").reshape(*(*image.shape, 1)[:3], volumes)
         voxels = voxels[..., channel or 0]
         unit = image.header.get_xyzt_units()[0] if isinstance(image.header, nib.Nifti1Header) else "mm"
-    except _UNREADABLE as error:
+    except InputError:
+        raise
+    except Exception as error:  # A decoder raises almost anything on a damaged file
         cause = " ".join(str(error).split())
         raise InputError(f"{name}: can't be read as NIfTI ({cause}); export or copy it again") from None
     affine = image.affine
