@@ -68,7 +68,7 @@ def test_a_checkpoint_is_for_one_set_of_settings_and_data(new_project):
         return plan(Job(load_params(), "cells", "segmentation"))[0].checkpoint()
 
     names = [checkpoint(), checkpoint()]
-    for key, value in (("cells.training.learning_rate", 0.5), ("seed", 3), ("cells.split.seed", 2)):
+    for key, value in (("cells.training.learning_rate", 0.5), ("seed", 3), ("cells.phantoms.size", 80)):
         project.set(key, value)
         names.append(checkpoint())
     assert names[0] == names[1] and len(set(names)) == 4
