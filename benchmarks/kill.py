@@ -52,13 +52,18 @@ def main() -> None:
         subprocess.run(["calipers", "init", folder, "--set", *arguments.set], check=True, stdout=subprocess.DEVNULL)
         return folder
 
-    unbroken, started = project("unbroken"), time.monotonic()
-    run(arguments.tools[0], unbroken)
-    share = (time.monotonic() - started) / (arguments.kills + 1)
+    # A shell's background job ignores Ctrl-C, and would hand that on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    unbroken, duration = arguments.folder / "unbroken", arguments.folder / "unbroken.seconds"
+    if not duration.exists():
+        started = time.monotonic()
+        run(arguments.tools[0], project(unbroken.name))
+        duration.write_text(str(time.monotonic() - started))
+    share = float(duration.read_text()) / (arguments.kills + 1)
     for tool in arguments.tools:
         kills = rounds = 0
         while kills < arguments.kills:
-            folder, rounds = project(f"{tool}_{rounds}"), rounds + 1
+            folder, rounds = project(f"{tool}_{arguments.seed}_{rounds}"), rounds + 1
             while kills < arguments.kills:
                 if run(tool, folder, 1 + rng.uniform(0, 2 * share), (signal.SIGKILL, signal.SIGINT)[kills % 2]):
                     break
