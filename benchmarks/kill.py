@@ -9,6 +9,7 @@ that the kills fall all along the pipeline and each rerun starts from the wreck 
 import argparse
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -21,14 +22,21 @@ COMMANDS = {"snakemake": ["snakemake", "--cores", "all", "--resources", "gpu=1"]
 def run(tool: str, folder: Path, seconds: float | None = None, how: int = signal.SIGKILL) -> bool:
     """Whether it ended by itself."""
     with (folder.parent / f"{folder.name}.log").open("a") as log:
+        start = log.tell()
         process = subprocess.Popen(COMMANDS[tool], cwd=folder, stdout=log, stderr=log, start_new_session=True)
         try:
-            if process.wait(seconds):
-                sys.exit(f"{tool} failed; see {log.name}")
+            status = process.wait(seconds)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, how)
             process.wait()
             return False
+    said = Path(log.name).read_bytes()[start:].decode()
+    if status and tool == "dvc" and re.search(r"dvc\.lock'.*(validation failed|invalid|corrupted)", said):
+        print("dvc: killed while it wrote dvc.lock; deleting that, as the manual says")
+        (folder / "dvc.lock").unlink()
+        return run(tool, folder, seconds, how)
+    if status:
+        sys.exit(f"{tool} failed; see {log.name}")
     return True
 
 
