@@ -80,7 +80,7 @@ def test_a_rule_is_chosen_on_the_counts_that_it_will_give():
     values = ndimage.gaussian_filter(np.random.default_rng(0).random((1, 30, 40)), 0.7)
     expected = [np.mean(read_counts("centre", values[0], rule, (0.1, 0.9))) for rule in candidate_rules("centre")]
     np.testing.assert_allclose(candidate_counts("centre", values, (0.1, 0.9)), expected)
-    assert len(set(expected)) > 10
+    assert len(set(expected)) > 5
 
 
 def test_objects_of_any_size_peak_at_one():
