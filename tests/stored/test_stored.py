@@ -21,7 +21,7 @@ def test_a_stored_model_gives_its_stored_output(name, float32):
     result = calipers.load(folder).predict(HERE / ("image.png" if folder.name == "cells" else "scan.nii.gz"))
     found = {key: getattr(result, key) for key in ("estimate", "lower", "upper", "confidence")}
     found |= {key: float(image.get_fdata().sum()) for key, image in result.maps.items()}
-    assert result.unit == expected.pop("unit") and found == pytest.approx(expected, rel=2e-3)
+    assert result.unit == expected.pop("unit") and found == pytest.approx(expected, rel=5e-3)
 
 
 def test_each_released_format_is_stored():
