@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from calipers.segmentation.doubt import Doubt, doubt_of
 from calipers.segmentation.moments import moments, pool
 from calipers.segmentation.scoring import Reference
 from calipers.segmentation.segment import Segmentation, segment
-from calipers.segmentation.studies import climb_ladders, estimate_variances
+from calipers.segmentation.studies import climb_ladders, estimate_variances, thinned
 from calipers.settings.data import Slices
 from calipers.settings.methods import DegradationStudy, DrawsStudy, Masking
 from calipers.settings.networks import Architecture
@@ -134,3 +136,9 @@ def test_specks_leave_the_mask_but_not_the_probability(sliced, share, voxels):
         Masking(threshold=0.4, speck_share=share),
     )
     assert result.volume_ml == pytest.approx(voxels * 0.02) and np.count_nonzero(result.probability) == 119
+
+
+def test_a_study_takes_the_same_slices_of_every_sequence(sliced):
+    scan = replace(sliced.scan, voxels=sliced.scan.voxels * np.arange(1, 6, dtype=np.float32)[:, None, None])
+    first, second = thinned(replace(scan, companions=(scan,)), sliced.head, 2, sliced.settings).sliced.grid
+    np.testing.assert_array_equal(first, second)

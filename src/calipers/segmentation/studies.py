@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from calipers.datasets.sequences import join_sequences
 from calipers.imaging.degradation import degrade, on_unit_scale
 from calipers.imaging.intensity import LEVELS_PER_SD
 from calipers.imaging.scans import Scan
@@ -24,7 +25,8 @@ KINDS = ("aleatoric", "epistemic", "total")
 def thinned(scan: Scan, truth: np.ndarray, step: int, settings: Slices) -> Reference:
     """Every `step`th slice, in phase with the slice that has the most tumour."""
     first = Reference(slice_scan(scan, settings), truth).shown_slice % step
-    return Reference(slice_scan(replace(scan, voxels=scan.voxels[first::step]), settings), truth[first::step])
+    sequences = [replace(one, voxels=one.voxels[first::step]) for one in (scan, *scan.companions)]
+    return Reference(slice_scan(join_sequences(sequences), settings), truth[first::step])
 
 
 def estimate_variances(reference: Reference, members: Sequence[UNet], study: DrawsStudy, seed: int) -> pd.DataFrame:
