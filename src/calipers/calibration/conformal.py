@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from calipers.calibration import affine
+
 # A bound may lie exactly on a truth; rounding must not push that truth outside.
 _SLACK = 1e-7
 
@@ -39,8 +41,7 @@ def bounds(
     estimate: np.ndarray, reach: np.ndarray, half_widths: np.ndarray, whole_numbers: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Lower bounds stop at 0. A count's bounds move in to whole numbers, which loses no truth."""
-    reach = np.where(np.isinf(half_widths), np.inf, np.asarray(reach)[..., None] * (1 + _SLACK))
-    lower, upper = np.maximum(estimate - reach[..., 0], 0), estimate + reach[..., 1]
+    lower, upper = affine.bounds(estimate, half_widths, scale=0, offset=reach * (1 + _SLACK))
     if whole_numbers:
         return np.minimum(np.ceil(lower), estimate), np.maximum(np.floor(upper), estimate)
     return lower, upper

@@ -27,9 +27,8 @@ class CellCount:
 def _padded(counter: Counter, image: np.ndarray, *shape: int) -> tuple[np.ndarray, np.ndarray]:
     """A batch of one, and where in it objects may be found."""
     height, width = shape if counter.needs_padding else image.shape[1:]
-    return pad_to(image, height, width)[None], pad_to(np.full(image.shape[1:], not is_blank(image)), height, width)[
-        None
-    ]
+    scored = np.full(image.shape[1:], not is_blank(image))
+    return pad_to(image, height, width)[None], pad_to(scored, height, width)[None]
 
 
 def sample_tile(counter: Counter, tile: np.ndarray) -> Sampled:

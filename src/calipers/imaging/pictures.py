@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from calipers.imaging.maps import Maps
 from calipers.imaging.slicing import SlicedScan
+from calipers.metrics.overlap import bounding_box
 
 Previews = dict[str, str]  # From a caption to a JPEG in base64
 _PREVIEW_SIDE = 320
@@ -50,7 +51,7 @@ def scan_previews(
 ) -> Previews:
     """The slice with the most in its mask. Both uncertainties keep one scale, so that cases can be compared."""
     shown = _shown_slice(sliced, maps.mask if truth is None else maps.mask | truth)
-    rows, columns = ndimage.find_objects(sliced.levels.any(axis=0).astype(np.uint8))[0]
+    rows, columns = bounding_box(sliced.levels.max(axis=0))
     extent_mm = np.array(sliced.levels[0, rows, columns].shape) * sliced.scan.spacing_mm[1:]
     height, width = np.maximum(extent_mm * _PREVIEW_SIDE / extent_mm.max(), 1).astype(int)
 

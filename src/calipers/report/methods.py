@@ -5,7 +5,7 @@ from typing import Any
 from calipers.report.page import Quotation
 from calipers.report.tables import Figures, Table, percent
 
-_QUANTITY = {"tumour": "Tumour volume", "cells": "Cell count", "lesions": "Lesion count"}
+QUANTITY = {"tumour": "Tumour volume", "cells": "Cell count", "lesions": "Lesion count"}
 _READOUT = {
     "segmentation": "the connected components of the mask",
     "density": "the sum of a density map",
@@ -34,7 +34,7 @@ def methods_paragraph(card: dict[str, Any], figures: Figures) -> Quotation:
     prefix, items = {"tumour": ("volume_", "scans"), "cells": ("", "tiles"), "lesions": ("image_", "scans")}[task]
     cases = "phantoms" if origin["data"] == "phantom" else "cases"
     sentences = [
-        f"{_QUANTITY[task]} was measured with calipers {origin['versions']['calipers']}, using {_network(card)},",
+        f"{QUANTITY[task]} was measured with calipers {origin['versions']['calipers']}, using {_network(card)},",
         f"developed on {sum(origin['cases'].values())} {cases}.",
         _measurement(card),
         f"{percent(figures['confidence'])} prediction intervals were calibrated conformally, on errors scaled by each",

@@ -10,7 +10,7 @@ import pandas as pd
 from calipers.metrics.strata import by_stratum, size_bands
 from calipers.report import charts, tables
 from calipers.report.cases import CaseCard, Cases, worst_first
-from calipers.report.methods import methods_paragraph, provenance
+from calipers.report.methods import QUANTITY, methods_paragraph, provenance
 from calipers.report.page import Part, Picture, Section
 from calipers.report.panels import panel_rows
 from calipers.report.tables import Figures, percent, table
@@ -66,9 +66,7 @@ def section(results: Results) -> Section:
         provenance(results.card),
         methods_paragraph(results.card, results.methods[results.default]),
     ]
-    return Section(
-        {"tumour": "Tumour volume", "cells": "Cell count", "lesions": "Lesion count"}[results.task], warnings, parts
-    )
+    return Section(QUANTITY[results.task], warnings, parts)
 
 
 def _intervals(results: Results, caption: str, prefix: str) -> Iterator[Part]:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from calipers.metrics.failures import expected_dice
+
 # Below this a voxel is plain background. There are so many of those that their sum would drown a small tumour.
 _FAINTEST = 0.05
 # The doubtful rim lies between this probability and 1 less it.
@@ -18,8 +20,6 @@ class Doubt(NamedTuple):
 
 def doubt_of(probability: Tensor, voxel_ml: float) -> Doubt:
     """An empty mask has an expected Dice of 0: it may as well be a missed tumour as none."""
-    probability = probability[probability > _FAINTEST].double()
-    inside = probability[probability > 0.5]
-    expected_dice = 2 * inside.sum() / (probability.sum() + len(inside)) if len(inside) else 0
-    rim = ((probability > _RIM) & (probability < 1 - _RIM)).sum()
-    return Doubt(float(expected_dice), _LEAST_SPREAD_ML + float(rim) * voxel_ml)
+    values = probability[probability > _FAINTEST].double().cpu().numpy()
+    mask, rim = values > 0.5, (values > _RIM) & (values < 1 - _RIM)
+    return Doubt(expected_dice(values, mask) if mask.any() else 0.0, _LEAST_SPREAD_ML + float(rim.sum()) * voxel_ml)

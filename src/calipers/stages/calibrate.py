@@ -40,8 +40,16 @@ class _HeldOut:
     def peak_errors(self) -> dict[str, np.ndarray]:
         """For each method that counts peaks: the total error under each candidate rule."""
         networks, cases = load_networks(self.job, self.fold), cases_in(self.job, self.planes)
-        counters = {name: Counter(networks[name], self.recipes[name]) for name in _peaked(self.job)}
-        return {name: np.sum([candidate_errors(case, own) for case in cases], axis=0) for name, own in counters.items()}
+        by_maps: dict[tuple[str, ...], np.ndarray] = {}
+        errors = {}
+        for name in _peaked(self.job):
+            method = self.recipes[name].method
+            maps = (method.network, method.sampler, method.readout)  # Methods that differ only in their interval
+            if maps not in by_maps:
+                counter = Counter(networks[name], self.recipes[name])
+                by_maps[maps] = np.sum([candidate_errors(case, counter) for case in cases], axis=0)
+            errors[name] = by_maps[maps]
+        return errors
 
 
 def run(job: Job) -> None:
