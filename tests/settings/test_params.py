@@ -65,6 +65,7 @@ def test_tasks_without_data_are_off_and_paths_become_absolute(params, tmp_path, 
         ("tumour.prepare.views=all", "need whole scans"),
         ("tumour.sequences=[flair, dwi]", "'flair', 't1', 't1ce' or 't2'"),
         ("cells.networks.distance.patch=2", "3 levels at most"),
+        ("lesions.networks.segmentation.faint_share=0.5", "only tumours can be made faint"),
         ("seed", "key=value"),
     ],
 )

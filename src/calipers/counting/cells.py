@@ -1,15 +1,16 @@
 """Count the cells of a tile, or of a whole image of any size."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from calipers.counting.counter import Counter, Sampled, Tally
 from calipers.counting.peaks import PEAKED
-from calipers.counting.readouts import locate, within
+from calipers.counting.readouts import locate
 from calipers.imaging.colour import without_tint
-from calipers.imaging.tiling import Window, fits_tile, is_blank, pad_to, tile_windows
+from calipers.imaging.tiling import Window, fits_tile, is_blank, pad_to, tile_windows, within
 from calipers.settings.data import STRIDE
 from calipers.settings.networks import Output
 
@@ -44,6 +45,16 @@ def sample_tile(counter: Counter, tile: np.ndarray) -> Sampled:
     return replace(sampled, correction=sampled.correction * scored.sum() / size**2)
 
 
+def sample_blocks(counter: Counter, image: np.ndarray) -> Iterator[tuple[Window, Sampled, Window]]:
+    """Where each block lies in the image, its maps, and where it lies in those."""
+    for block in tile_windows(image.shape, BLOCK):
+        top, left = (max(side.start - MARGIN, 0) for side in block)
+        seen = image[:, top : block[0].stop + MARGIN, left : block[1].stop + MARGIN]
+        height, width = (math.ceil(side / STRIDE) * STRIDE for side in seen.shape[1:])
+        core = (slice(block[0].start - top, block[0].stop - top), slice(block[1].start - left, block[1].stop - left))
+        yield block, next(counter.sample_backbone(*_padded(counter, seen, height, width))), core
+
+
 def count_image(counter: Counter, image: np.ndarray) -> CellCount:
     """Of an image (3, H, W)."""
     size = counter.recipe.prepare.size
@@ -53,15 +64,10 @@ def count_image(counter: Counter, image: np.ndarray) -> CellCount:
         found, points = _read(counter, sampled)
         return CellCount(counter.tally(found, sampled.correction, sampled.half_widths), points, uncertainty)
     counts, objects, uncertainty = [], [], np.empty(image.shape[1:], np.uint8)
-    for block in tile_windows(image.shape, BLOCK):
-        top, left = (max(side.start - MARGIN, 0) for side in block)
-        seen = image[:, top : block[0].stop + MARGIN, left : block[1].stop + MARGIN]
-        height, width = (math.ceil(side / STRIDE) * STRIDE for side in seen.shape[1:])
-        sampled = next(counter.sample_backbone(*_padded(counter, seen, height, width)))
-        core = (slice(block[0].start - top, block[0].stop - top), slice(block[1].start - left, block[1].stop - left))
+    for block, sampled, core in sample_blocks(counter, image):
         found, points = _read(counter, sampled, core)
         counts.append(found)
-        objects.append(points + np.array([top, left]))
+        objects.append(points + np.array([outer.start - inner.start for outer, inner in zip(block, core, strict=True)]))
         uncertainty[block] = _uncertainty(sampled)[core]
     tally = counter.tally(np.sum(counts, axis=0), *_arm_totals(counter, image))
     return CellCount(tally, np.concatenate(objects), uncertainty)
@@ -78,8 +84,8 @@ def _uncertainty(sampled: Sampled) -> np.ndarray:
 def _read(counter: Counter, sampled: Sampled, core: Window | None = None) -> tuple[np.ndarray, np.ndarray]:
     """A count for each sample, and the objects of the mean map. Where that is the only map, one search gives both."""
     output: Output = next((output for output in counter.readouts if output in PEAKED), "segmentation")
-    found = locate(output, sampled.maps[output].mean(0), counter.recipe.suppression, counter.thresholds)
-    found = [within(points, core) if core else points for points in found]
+    found = locate(output, sampled.maps[output].mean(0), counter.peak_rule(core), counter.thresholds)
+    found = [within(points, core) for points in found]
     is_only_map = counter.readouts == (output,) and len(sampled.maps[output]) == 1
     counts = np.array(list(map(len, found))) if is_only_map else counter.counts(sampled, core)
     return counts, found[counter.thresholds.index(0.5)]

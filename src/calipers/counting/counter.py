@@ -18,7 +18,7 @@ from calipers.counting.readouts import read_counts
 from calipers.imaging.tiling import Window
 from calipers.networks.sampling import FLIPS, batch_slices, mean_draw, sample_maps
 from calipers.settings.data import Slices, Tiles
-from calipers.settings.methods import Recipe
+from calipers.settings.methods import PeakRule, Recipe
 from calipers.settings.networks import Output
 
 THRESHOLDS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
@@ -90,11 +90,15 @@ class Counter:
             maps = {output: values[index] for output, values in reading.maps.items()}
             yield Sampled(maps, correction, half_widths[index].cpu().numpy().astype(float))
 
+    def peak_rule(self, core: Window | None) -> PeakRule | None:
+        """For a tile; or, with a `core`, for a block of a larger image."""
+        return (self.recipe.whole_suppression if core else None) or self.recipe.suppression
+
     def counts(self, sampled: Sampled, core: Window | None = None) -> np.ndarray:
         """A count for each sample."""
         return np.concatenate(
             [
-                read_counts(output, values, self.recipe.suppression, self.thresholds, core)
+                read_counts(output, values, self.peak_rule(core), self.thresholds, core)
                 for output in self.readouts
                 for values in sampled.maps[output]
             ]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import reconstruction
 
+from calipers.imaging.tiling import Window, within
 from calipers.settings.methods import PeakRule, Prominence, Suppression
 from calipers.settings.networks import Output
 
@@ -51,11 +52,15 @@ def candidate_rules(output: Output) -> list[PeakRule]:
     return [shape.model_copy(update={"height": height}) for shape in _SHAPES[output] for height in _HEIGHTS[output]]
 
 
-def candidate_counts(output: Output, maps: np.ndarray, thresholds: Sequence[float]) -> np.ndarray:
-    """The mean count in maps (S, H, W) under each of `candidate_rules`."""
+def candidate_counts(
+    output: Output, maps: np.ndarray, thresholds: Sequence[float], core: Window | None = None
+) -> np.ndarray:
+    """The mean count in maps (S, H, W), or in their `core`, under each of `candidate_rules`."""
     counts = []
     for shape in _SHAPES[output]:
-        heights = np.concatenate([heights_of(find_peaks(values, shape), values, shape) for values in maps])
+        heights = np.concatenate(
+            [heights_of(within(find_peaks(values, shape), core), values, shape) for values in maps]
+        )
         floors = np.add.outer(_HEIGHTS[output], [least_height(shape, threshold) for threshold in thresholds])
         counts.append((heights[:, None, None] >= floors).sum(0).mean(1) / len(maps))
     return np.concatenate(counts)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from calipers.counting.peaks import PEAKED, find_peaks, heights_of, least_height
-from calipers.imaging.tiling import Window
+from calipers.imaging.tiling import Window, within
 from calipers.settings.methods import PeakRule
 from calipers.settings.networks import Output
 
@@ -30,11 +30,6 @@ def locate(
     return [component_centres(values > threshold) for threshold in thresholds]
 
 
-def within(points: np.ndarray, window: Window) -> np.ndarray:
-    starts, stops = np.array([(side.start, side.stop) for side in window]).T
-    return points[((points >= starts) & (points < stops)).all(axis=1)]
-
-
 def read_counts(
     output: Output,
     values: np.ndarray,
@@ -45,4 +40,4 @@ def read_counts(
     """For each threshold, the count in a map (H, W), or of the objects centred in its `core`."""
     if output == "density":
         return [float(values[core or ...].sum(dtype=np.float64))] * len(thresholds)
-    return [len(within(points, core) if core else points) for points in locate(output, values, rule, thresholds)]
+    return [len(within(points, core)) for points in locate(output, values, rule, thresholds)]

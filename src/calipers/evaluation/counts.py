@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from calipers.calibration.scaling import Extent
-from calipers.counting.cells import as_trained_on, count_image, sample_tile
+from calipers.counting.cells import as_trained_on, count_image, sample_blocks, sample_tile
 from calipers.counting.counter import Counter, Tally
 from calipers.counting.lesions import count_lesions
 from calipers.counting.peaks import candidate_counts
@@ -29,13 +29,20 @@ def _labelled_tiles(image: np.ndarray, labels: np.ndarray, counter: Counter) -> 
 
 
 def candidate_errors(case: Case, counter: Counter) -> np.ndarray:
-    """The absolute error under each candidate rule for peaks, summed over the case's tiles."""
+    """(2, rules): the absolute error under each candidate rule for peaks, summed over tiles, and of the whole image."""
     output, (image, labels) = counter.recipe.method.readout, read_cell_case(case)
-    errors = [
+    image = as_trained_on(counter, image)
+    by_tile = [
         np.abs(candidate_counts(output, sample_tile(counter, tile).maps[output], counter.thresholds) - truth)
-        for tile, truth in _labelled_tiles(as_trained_on(counter, image), labels, counter)
+        for tile, truth in _labelled_tiles(image, labels, counter)
     ]
-    return np.sum(errors, axis=0)
+    if fits_tile(image.shape, counter.recipe.prepare.size):
+        return np.stack(by_tile * 2)
+    by_block = [
+        candidate_counts(output, sampled.maps[output], counter.thresholds, core)
+        for _, sampled, core in sample_blocks(counter, image)
+    ]
+    return np.stack([np.sum(by_tile, axis=0), np.abs(np.sum(by_block, axis=0) - count_labels(labels))])
 
 
 def _rows(

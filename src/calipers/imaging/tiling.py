@@ -28,6 +28,14 @@ def fits_tile(shape: tuple[int, ...], size: int) -> bool:
     return max(shape[-2:]) <= size
 
 
+def within(points: np.ndarray, window: Window | None) -> np.ndarray:
+    """Those of the points (K, 2) that lie in the window, if there is one."""
+    if window is None:
+        return points
+    starts, stops = np.array([(side.start, side.stop) for side in window]).T
+    return points[((points >= starts) & (points < stops)).all(axis=1)]
+
+
 def pad_to(values: np.ndarray, height: int, width: int, fill: int = 0) -> np.ndarray:
     """Pad the last two axes at their far ends."""
     margins = [(0, 0)] * (values.ndim - 2) + [(0, height - values.shape[-2]), (0, width - values.shape[-1])]

@@ -16,7 +16,7 @@ _INITIAL_BIAS = {"segmentation": -3.0, "density": 0.3, "distance": 0.0, "centre"
 
 
 class Heads(nn.Module):
-    def __init__(self, channels: int, outputs: tuple[Output, ...], heads: int, patch: int = 1) -> None:
+    def __init__(self, channels: int, outputs: tuple[Output, ...], heads: int, patch: int) -> None:
         super().__init__()
         self.outputs, self.patch = outputs, patch
         self.conv = nn.Conv2d(channels, len(outputs) * heads * patch**2, 1)

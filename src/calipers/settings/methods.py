@@ -76,6 +76,8 @@ class Recipe(Block):
     sequences: tuple[SequenceName, ...] = ("flair",)
     mask: Masking = PLAIN_MASK
     suppression: PeakRule | None = None
+    # For images larger than a tile. A tile's rule makes up for the unseen slivers on its edges, and would overcount.
+    whole_suppression: PeakRule | None = None
     deal_flips: bool = False
     drops_tint: bool = False  # The networks know fluorescence in grey alone
 

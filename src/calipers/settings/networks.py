@@ -44,6 +44,7 @@ class NetworkRow(Architecture, Optimisation):
     epoch_steps: PositiveInt | None = None
     jitter: float = Field(default=0, ge=0, le=2)
     object_share: Share = 0
+    faint_share: Share = 0
     dice_weight: NonNegativeFloat = 0
     plane_dice_weight: NonNegativeFloat = 0
     kl_weight: NonNegativeFloat = 1

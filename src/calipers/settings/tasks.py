@@ -134,6 +134,8 @@ class CountingTask(Task):
     def _check_rows(self) -> Self:
         if self.split.by == "slice":
             raise ValueError("only the tumour task splits by slice; set split.by to patient")
+        if any(row.faint_share for row in self.networks.values()):
+            raise ValueError("only tumours can be made faint; remove 'faint_share'")
         for name, arm in self.arms.items():
             require_known(arm.backbone, self.networks, f"backbone of arm '{name}':")
             backbone = self.networks[arm.backbone]

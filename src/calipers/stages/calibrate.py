@@ -40,7 +40,7 @@ class _HeldOut:
         return measure(self.job, self.planes, load_networks(self.job, self.fold), self.recipes)
 
     def peak_errors(self) -> dict[str, np.ndarray]:
-        """For each method that counts peaks: the total error under each candidate rule."""
+        """For each method that counts peaks: the total errors of tiles and of whole images under each candidate rule."""
         networks, cases = load_networks(self.job, self.fold), cases_in(self.job, self.planes)
         by_maps: dict[tuple[str, ...], np.ndarray] = {}
         errors = {}
@@ -116,14 +116,15 @@ def _peaked(job: Job) -> list[str]:
 
 
 def _choose_peak_rules(job: Job, parts: list[_HeldOut]) -> tuple[dict[str, Recipe], list[_HeldOut]]:
-    """New cases get the rule that suits all the parts best. Each part gets the one that suits the others."""
+    """New cases get the rules that suit all the parts best. Each part gets those that suit the others."""
     errors = run_all(job, _HeldOut.peak_errors, parts)
 
     def chosen_on(counted: list[dict[str, np.ndarray]]) -> dict[str, Recipe]:
         recipes = dict(parts[0].recipes)
         for name in _peaked(job):
-            rule = candidate_rules(recipes[name].method.readout)[np.sum([e[name] for e in counted], axis=0).argmin()]
-            recipes[name] = recipes[name].model_copy(update={"suppression": rule})
+            rules = candidate_rules(recipes[name].method.readout)
+            for_tiles, for_wholes = (rules[best] for best in np.sum([e[name] for e in counted], axis=0).argmin(1))
+            recipes[name] = recipes[name].model_copy(update={"suppression": for_tiles, "whole_suppression": for_wholes})
         return recipes
 
     others = [errors[:index] + errors[index + 1 :] or errors for index in range(len(parts))]

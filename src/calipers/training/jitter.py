@@ -18,7 +18,7 @@ Jitter = Callable[[Tensor, Tensor, int, float], tuple[Tensor, Tensor]]
 
 def jitter_scans(planes: Tensor, labels: Tensor, crop: int, strength: float) -> tuple[Tensor, Tensor]:
     """Tilt, zoom and mirror; then contrast, brightness and a bias field, within the head."""
-    scale = (_uniform(labels, 0.2 * strength).exp() * crop / planes.shape[-1]).clamp(max=1)[:, 0]
+    scale = _scales(labels, crop, strength).clamp(max=1)
     maps = scale * _rotations(labels, 0.35 * strength) @ _stretches(labels, 0)
     planes, labels = _warp(planes, labels, crop, maps, 1 - scale, "border")
     head = (planes / (MEDIAN_LEVEL / 2)).clamp(max=1)
@@ -33,7 +33,7 @@ def jitter_scans(planes: Tensor, labels: Tensor, crop: int, strength: float) -> 
 
 def jitter_micrographs(planes: Tensor, labels: Tensor, crop: int, strength: float) -> tuple[Tensor, Tensor]:
     """Any turn, stretch, zoom and mirror; then each colour's optical density, the contrast and the brightness."""
-    scale = (_uniform(labels, 0.2 * strength).exp() * crop / planes.shape[-1])[:, 0]
+    scale = _scales(labels, crop, strength)
     maps = scale * _rotations(labels, math.pi) @ _stretches(labels, 0.3 * strength) @ _rotations(labels, math.pi)
     # A crop's corners may leave the tile, or else the tile's own edges would hardly be seen.
     room = (1 - 0.85 * maps.abs().sum(2, keepdim=True)).clamp(min=0)
@@ -51,6 +51,11 @@ def jitter_micrographs(planes: Tensor, labels: Tensor, crop: int, strength: floa
 def _uniform(like: Tensor, reach: float, by_channel: bool = False) -> Tensor:
     """Within +-reach, for each plane."""
     return torch.empty(len(like), like.shape[1] if by_channel else 1, 1, 1, device=like.device).uniform_(-reach, reach)
+
+
+def _scales(labels: Tensor, crop: int, strength: float) -> Tensor:
+    """The share of a plane's side that a zoomed crop spans."""
+    return (_uniform(labels, 0.2 * strength).exp() * crop / labels.shape[-1])[:, 0]
 
 
 def _rotations(like: Tensor, reach: float) -> Tensor:

@@ -13,7 +13,7 @@ _MOMENTUM, _WEIGHT_DECAY = 0.95, 0.1
 _ROUNDS, _LINEAR, _CUBIC, _QUINTIC = 5, 3.4445, -4.775, 2.0315
 # The usual size of Adam's step, as a share of its rate. Matching it lets the two share a rate.
 _ADAM_STEP = 0.2
-# A kernel that reads the image itself has too few directions to be evened out.
+# A kernel with fewer channels than this on either side has too few directions to be evened out.
 _FEWEST_CHANNELS = 8
 
 

@@ -14,6 +14,7 @@ from calipers.networks.hardware import autocast, place, to_device
 from calipers.networks.sampling import batch_slices, make_draws
 from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow, Output
+from calipers.training.fading import fade
 from calipers.training.jitter import Jitter, jitter_scans
 from calipers.training.loop import fit
 from calipers.training.losses import (
@@ -104,6 +105,8 @@ class UNetObjective:
         side = self.side if self.row.jitter else self.crop
         images, labels = map(np.stack, zip(*(self._example(index, side, rng) for index in indices), strict=True))
         planes = to_device(images)
+        if self.row.faint_share:
+            planes = fade(planes.float(), torch.from_numpy(labels), self.row.faint_share)
         if not self.row.jitter:
             return planes, labels
         planes, warped = self.jitter(planes.float(), torch.from_numpy(labels), self.crop, self.row.jitter)

@@ -18,6 +18,7 @@ tumour.training.batch: 16
 tumour.training.crop: 64
 tumour.training.jitter: 1
 tumour.training.object_share: 0.4
+tumour.training.faint_share: 0.5
 tumour.training.optimiser: muon
 tumour.training.learning_rate: 0.004
 tumour.training.spread_learning_rate: 0.004
