@@ -7,7 +7,7 @@ task=$1 data=$2 split=$3 dir=$4
 if [[ $task == tumour ]]; then
     figures='dice|volume_mae|spearman_doubt' method=bayesian
     changes=(prediction.mask.speck_share=0 prediction.mask.threshold=0.5 training.plane_dice_weight=0 training.jitter=0
-        prepare.spread=sd 'prepare.neighbours=[]' prepare.views=axial training.optimiser=adam)
+        prepare.spread=sd 'prepare.neighbours=[]' prepare.views=axial training.optimiser=adam training.faint_share=0)
 else
     figures='mae|width_conformal' method=centres
     changes=(prediction.flips=1 prediction.methods.centres.readout=segmentation training.jitter=0

@@ -3,18 +3,22 @@
 import nibabel as nib
 import numpy as np
 import pytest
+from PIL import Image
 from skimage.draw import disk
 
 from calipers.bundles.trained import Design, Trained
 from calipers.counting.cells import count_image
 from calipers.counting.counter import Counter, Sampled
 from calipers.counting.lesions import count_lesions
+from calipers.counting.peaks import candidate_rules
+from calipers.datasets.cases import Case
+from calipers.evaluation.counts import candidate_errors
 from calipers.imaging.scans import read_scan
 from calipers.imaging.slicing import slice_scan
 from calipers.networks.hardware import place
 from calipers.networks.unet import UNet
 from calipers.settings.data import Slices, Tiles
-from calipers.settings.methods import Method, Recipe
+from calipers.settings.methods import Method, Prominence, Recipe
 from calipers.settings.networks import NetworkRow
 
 ROW = NetworkRow(filters=2, levels=2, dropout=0.5, epochs=1, batch=1, learning_rate=1, schedule="linear")
@@ -120,3 +124,38 @@ def test_dealt_flips_make_fewer_passes_and_still_use_every_flip_and_fold(folds, 
     found = count_image(Counter(Trained(Design(channels=1, unet=ROW, folds=folds), members).eval(), recipe), image)
     assert found.points.tolist() == [[3, 7.5]]
     assert (len(set(seen)), *(len(set(own)) for own in zip(*seen, strict=True))) == (passes, folds, 4)
+
+
+def peak_counter(**rules):
+    """Its centre map is the image's brightness, as a share of 255."""
+    network = Brightness(1, ROW)
+    network.heads.forward = lambda levels, _: {"centre": (levels / 255).logit(1e-3)}
+    plain = counter(network, sampler="heads", readout="centre")
+    return Counter(plain.trained, plain.recipe.model_copy(update=rules))
+
+
+def spots():
+    """A peak of 0.9 and one of 0.41 in each of 2 x 3 tiles, and their labels, which mark just the first kind."""
+    tile, labels = np.zeros((3, 32, 32), np.uint8), np.zeros((32, 32), np.uint8)
+    tile[:, 7:10, 7:10], tile[:, 20:23, 27:30], labels[6:11, 6:11] = 230, 105, 255
+    return np.tile(tile, (2, 3)), np.tile(labels, (2, 3))
+
+
+def test_only_an_image_larger_than_a_tile_is_counted_by_the_rule_for_whole_images():
+    low, high, image = Prominence(depth=0.1, height=0.3), Prominence(depth=0.1, height=0.6), spots()[0]
+    both = peak_counter(suppression=low, whole_suppression=high)
+    whole = count_image(both, image)
+    assert (whole.tally.estimate, len(whole.points), count_image(both, image[:, :32, :32]).tally.estimate) == (6, 6, 2)
+    assert count_image(peak_counter(suppression=low), image).tally.estimate == 12
+
+
+def test_rules_are_scored_on_tiles_and_on_whole_images_with_each_object_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("calipers.counting.cells.BLOCK", 64)
+    image, labels = spots()
+    image[:, 14:17, 62:66] = 255  # On the seam of two tiles, and of two blocks
+    labels[13:18, 62:64] = 255  # The labeller missed its part in the second tile
+    Image.fromarray(image.transpose(1, 2, 0)).save(tmp_path / "image.png")
+    Image.fromarray(labels).save(tmp_path / "mask.png")
+    errors = candidate_errors(Case("one", "one", tmp_path / "image.png", tmp_path / "mask.png"), peak_counter())
+    heights = np.array([rule.height for rule in candidate_rules("centre")])
+    np.testing.assert_array_equal(errors, [6 * (heights < 0.41) + 1, 6 * (heights < 0.41)])

@@ -40,7 +40,7 @@ class _HeldOut:
         return measure(self.job, self.planes, load_networks(self.job, self.fold), self.recipes)
 
     def peak_errors(self) -> dict[str, np.ndarray]:
-        """For each method that counts peaks: the total errors of tiles and of whole images under each candidate rule."""
+        """For each method that counts peaks: the errors of tiles and of whole images under each candidate rule."""
         networks, cases = load_networks(self.job, self.fold), cases_in(self.job, self.planes)
         by_maps: dict[tuple[str, ...], np.ndarray] = {}
         errors = {}
