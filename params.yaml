@@ -48,6 +48,7 @@ tumour:
     crop: null  # Train on random squares of this side; null for whole planes
     jitter: 0  # Strength of the augmentation of each batch as it is drawn; 1 is usual
     object_share: 0  # Of a batch, that is drawn from the planes that hold a tumour
+    faint_share: 0  # Of a batch, whose tumours are made faint
     optimiser: adam  # Or muon, for the 3 x 3 kernels
     learning_rate: 0.01
     spread_learning_rate: 0.03  # For the posterior's sd, which is learned on a log scale
@@ -117,6 +118,7 @@ cells:
     batch: 8
     crop: 64
     jitter: 0
+    mixup: 0  # The most of another tile, and of its targets, that is blended into each
     object_share: 0
     optimiser: adam
     learning_rate: 0.01

@@ -47,3 +47,15 @@ def test_micrographs(tmp_path, monkeypatch, radius, expected):
     design = [task["training"][key] for key in ("crop", "levels", "patch")]
     assert (*design, task["prepare"]["dot_radius"]) == expected
     assert task["prepare"]["size"] == 208
+
+
+@pytest.mark.parametrize(("backgrounds", "mixup"), [((200, 180), 0.3), ((10, 20), 0), ((200, 20), 0)])
+def test_tiles_are_blended_only_if_all_are_bright(tmp_path, backgrounds, mixup):
+    mask = np.zeros((64, 64), bool)
+    mask[disk((30, 30), 7)] = True
+    for kind in ("images", "masks"):
+        (tmp_path / kind).mkdir()
+    for level in backgrounds:
+        Image.fromarray(np.where(mask, 100, level).astype(np.uint8)).save(tmp_path / f"images/{level}.png")
+        Image.fromarray(mask).save(tmp_path / f"masks/{level}.png")
+    assert planned("cells", tmp_path)["training"]["mixup"] == mixup

@@ -5,10 +5,11 @@ from torch import nn
 
 from calipers.datasets.store import Planes
 from calipers.errors import InputError
+from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow, Optimisation
 from calipers.training.jitter import jitter_scans
 from calipers.training.loop import fit
-from calipers.training.unet import train_unet
+from calipers.training.unet import UNetObjective, train_unet
 
 
 class Drift:
@@ -116,3 +117,26 @@ def test_training_reads_only_the_selected_planes_and_favours_those_with_more_obj
     train_unet(Planes(images, labels, np.array([0, 2, 4])), Planes(images, labels), row, 0, 0, record)
     assert set(seen) == {0, 20, 40} and len(seen) == 2 * 30 * 8
     assert seen.count(40) / len(seen) == pytest.approx(0.5 * 4 / 5 + 0.5 / 3, abs=0.06)
+
+
+def test_mixup_blends_a_plane_and_its_target_alike():
+    labels = np.zeros((1, 2, 32, 32), np.int16)
+    labels[0, 1] = 1
+    planes = Planes((labels[:, :, None] * 200).astype(np.uint8), labels)
+    row = NetworkRow(
+        filters=2, levels=2, epochs=1, epoch_steps=20, batch=8, schedule="linear", learning_rate=1, mixup=0.3
+    )
+    network, shares, logits = UNet(1, row), [], []
+
+    def guess_the_brightness(images):
+        shares.append(images.cpu() / 200)
+        logits.append((images / 200).logit(1e-6).requires_grad_())
+        return {"segmentation": logits[-1]}
+
+    network.forward = guess_the_brightness
+    for loss in UNetObjective(network, planes, planes, row, 0, jitter_scans).losses(np.random.default_rng(0)):
+        loss.backward()
+    blended = torch.minimum(torch.cat(shares), 1 - torch.cat(shares))
+    assert 0.25 < blended.max() <= 0.3
+    # The cross-entropy is least just where the guess equals the target.
+    assert torch.cat([guess.grad for guess in logits]).abs().max() * 8 * 32 * 32 < 1e-4

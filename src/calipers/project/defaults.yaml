@@ -121,6 +121,7 @@ cells:
     batch: 8
     crop: null
     jitter: 0
+    mixup: 0  # The most of another tile, and of its targets, that is blended into each
     object_share: 0
     optimiser: adam
     learning_rate: 0.001

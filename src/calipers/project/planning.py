@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from calipers.calibration.familiarity import DARK
 from calipers.datasets.cases import Case, list_cases
 from calipers.errors import InputError
 from calipers.imaging.instances import are_dots
-from calipers.imaging.micrographs import read_micrograph_labels
+from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
+from calipers.imaging.traits import micrograph_traits
 from calipers.settings.data import STRIDE
 from calipers.settings.tasks import Task, TaskName
 
@@ -36,7 +38,8 @@ def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
         cases = list_cases(task.data, name, task.inputs).cases if task.data else []
     sample = cases[:: math.ceil(len(cases) / _CASES_SAMPLED) or 1]
     if name == "cells":
-        return _plan_tiles(sample, task.prepare.size)
+        # In fluorescence, a nucleus that is blended in looks just like a dim one.
+        return _plan_tiles(sample, task.prepare.size) | ({"training.mixup": 0} if _any_is_dark(sample) else {})
     larger = {"training.filters": 32, "training.batch": 32, "training.epochs": 150}
     return (larger if has_gpu else {}) | _plan_slices(name, sample, has_gpu)
 
@@ -77,6 +80,14 @@ def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
     if diameter < _SMALL_OBJECT:
         settings |= {"training.patch": 1, "training.filters": 16, "training.levels": 3}
     return settings
+
+
+def _any_is_dark(cases: Sequence[Case]) -> bool:
+    for case in cases:
+        with suppress(InputError):
+            if micrograph_traits(read_micrograph(case.image))["brightness"] < DARK:
+                return True
+    return False
 
 
 def _masks(cases: Sequence[Case]) -> Iterator[np.ndarray]:

@@ -45,6 +45,7 @@ class NetworkRow(Architecture, Optimisation):
     jitter: float = Field(default=0, ge=0, le=2)
     object_share: Share = 0
     faint_share: Share = 0
+    mixup: float = Field(default=0, ge=0, le=0.5)
     dice_weight: NonNegativeFloat = 0
     plane_dice_weight: NonNegativeFloat = 0
     kl_weight: NonNegativeFloat = 1

@@ -45,6 +45,11 @@ def train_unet(
     return network, fit(network, objective, row, seed, checkpoint)
 
 
+def _mixed(planes: Tensor, blend: Tensor | None) -> Tensor:
+    """Mixup (Zhang et al. 2018): each plane, with a share `blend` of the one before it in the batch."""
+    return planes if blend is None else planes.float().lerp(planes.float().roll(1, 0), blend)
+
+
 class UNetObjective:
     """An epoch has `epoch_steps` batches, or else shows the area of each training plane once."""
 
@@ -73,9 +78,10 @@ class UNetObjective:
         batch_pixels = self.train.size * self.side**2 / self.steps
         for step, indices in enumerate(np.array_split(order, self.steps)):
             images, labels = self._batch(indices, rng)
+            blend = torch.rand(len(images), 1, 1, 1, device=images.device) * self.row.mixup if self.row.mixup else None
             with autocast():
-                outputs = self.network(images)
-            loss = self._loss(outputs, labels)
+                outputs = self.network(_mixed(images, blend))
+            loss = self._loss(outputs, labels, blend)
             if self.flipout:
                 share = kl_share(self.row.kl_schedule, step, self.steps)
                 loss = free_energy(loss, self._kl(), self.row.kl_weight, share, batch_pixels)
@@ -118,12 +124,12 @@ class UNetObjective:
         rows, columns = slice(top, top + side), slice(left, left + side)
         return self.train.images[version, index, :, rows, columns], self.train.labels[version, index, rows, columns]
 
-    def _loss(self, outputs: dict[Output, Tensor], labels: np.ndarray) -> Tensor:
+    def _loss(self, outputs: dict[Output, Tensor], labels: np.ndarray, blend: Tensor | None = None) -> Tensor:
         scored = to_device(labels[:, None] != IGNORED)
         losses = []
         for output, raw in outputs.items():
-            target = to_device(np.stack([TARGETS[output](plane) for plane in labels]))
-            losses.append(relaxed_winner_takes_all(map_loss(output, raw, target[:, None], scored)))
+            target = _mixed(to_device(np.stack([TARGETS[output](plane) for plane in labels]))[:, None], blend)
+            losses.append(relaxed_winner_takes_all(map_loss(output, raw, target, scored)))
             for weight, dice_loss in self.dice_terms if output == "segmentation" else ():
-                losses.append(weight * dice_loss(raw.sigmoid() * scored, target[:, None]))
+                losses.append(weight * dice_loss(raw.sigmoid() * scored, target))
         return torch.stack(losses).sum()
