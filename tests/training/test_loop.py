@@ -140,3 +140,19 @@ def test_mixup_blends_a_plane_and_its_target_alike():
     assert 0.25 < blended.max() <= 0.3
     # The cross-entropy is least just where the guess equals the target.
     assert torch.cat([guess.grad for guess in logits]).abs().max() * 8 * 32 * 32 < 1e-4
+
+
+@pytest.mark.parametrize(("share", "faded"), [(0, 0), (0.5, 2)])
+def test_training_fades_tumours_only_when_asked(share, faded):
+    planes = Planes(np.full((1, 8, 1, 32, 32), 200, np.uint8), np.ones((1, 8, 32, 32), np.int16))
+    row = NetworkRow(
+        filters=2, levels=2, epochs=1, batch=8, schedule="linear", learning_rate=0.01, jitter=1, faint_share=share
+    )
+    seen = []
+
+    def record(planes, labels, *_):
+        seen.extend(planes.amin((1, 2, 3)).tolist())
+        return planes, labels
+
+    train_unet(planes, planes, row, 0, 0, record)
+    assert len(seen) == 8 and sum(level < 200 for level in seen) == faded  # With no healthy plane, none is blended

@@ -36,13 +36,14 @@ def candidate_errors(case: Case, counter: Counter) -> np.ndarray:
         np.abs(candidate_counts(output, sample_tile(counter, tile).maps[output], counter.thresholds) - truth)
         for tile, truth in _labelled_tiles(image, labels, counter)
     ]
-    if fits_tile(image.shape, counter.recipe.prepare.size):
-        return np.stack(by_tile * 2)
+    of_tiles = np.sum(by_tile, axis=0)
+    if fits_tile(image.shape, counter.recipe.prepare.size):  # Its one tile is the whole image
+        return np.stack([of_tiles, of_tiles])
     by_block = [
         candidate_counts(output, sampled.maps[output], counter.thresholds, core)
         for _, sampled, core in sample_blocks(counter, image)
     ]
-    return np.stack([np.sum(by_tile, axis=0), np.abs(np.sum(by_block, axis=0) - count_labels(labels))])
+    return np.stack([of_tiles, np.abs(np.sum(by_block, axis=0) - count_labels(labels))])
 
 
 def _rows(
