@@ -5,6 +5,7 @@ from torch import nn
 
 from calipers.datasets.store import Planes
 from calipers.errors import InputError
+from calipers.imaging.instances import IGNORED
 from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow, Optimisation
 from calipers.training.jitter import jitter_scans
@@ -140,6 +141,21 @@ def test_mixup_blends_a_plane_and_its_target_alike():
     assert 0.25 < blended.max() <= 0.3
     # The cross-entropy is least just where the guess equals the target.
     assert torch.cat([guess.grad for guess in logits]).abs().max() * 8 * 32 * 32 < 1e-4
+
+
+def test_mixup_blends_in_no_padding():
+    labels = np.zeros((1, 2, 32, 32), np.int16)
+    labels[0, 1, 16:] = IGNORED
+    planes = Planes(np.where(labels == IGNORED, 0, 200).astype(np.uint8)[:, :, None], labels)
+    row = NetworkRow(
+        filters=2, levels=2, epochs=1, epoch_steps=5, batch=8, schedule="linear", learning_rate=1, mixup=0.3
+    )
+    network, seen = UNet(1, row), []
+    network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].cpu()))
+    list(UNetObjective(network, planes, planes, row, 0, jitter_scans).losses(np.random.default_rng(0)))
+    levels = torch.cat(seen)
+    # The padding itself takes on up to 60 levels, and is not scored.
+    assert levels[levels > 60].unique().tolist() == [200]
 
 
 @pytest.mark.parametrize(("share", "faded"), [(0, 0), (0.5, 2)])

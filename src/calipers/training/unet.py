@@ -45,6 +45,12 @@ def train_unet(
     return network, fit(network, objective, row, seed, checkpoint)
 
 
+def _blend(labels: np.ndarray, most: float) -> Tensor:
+    """How much each plane takes of the one before it: nothing where that is padding, or otherwise has no label."""
+    known = to_device(labels[:, None] != IGNORED).roll(1, 0)
+    return torch.rand(len(labels), 1, 1, 1, device=known.device) * most * known
+
+
 def _mixed(planes: Tensor, blend: Tensor | None) -> Tensor:
     """Mixup (Zhang et al. 2018): each plane, with a share `blend` of the one before it in the batch."""
     return planes if blend is None else planes.float().lerp(planes.float().roll(1, 0), blend)
@@ -78,7 +84,7 @@ class UNetObjective:
         batch_pixels = self.train.size * self.side**2 / self.steps
         for step, indices in enumerate(np.array_split(order, self.steps)):
             images, labels = self._batch(indices, rng)
-            blend = torch.rand(len(images), 1, 1, 1, device=images.device) * self.row.mixup if self.row.mixup else None
+            blend = _blend(labels, self.row.mixup) if self.row.mixup else None
             with autocast():
                 outputs = self.network(_mixed(images, blend))
             loss = self._loss(outputs, labels, blend)
