@@ -49,8 +49,10 @@ def test_micrographs(tmp_path, monkeypatch, radius, expected):
     assert task["prepare"]["size"] == 208
 
 
-@pytest.mark.parametrize(("backgrounds", "mixup"), [((200, 180), 0.3), ((10, 20), 0), ((200, 20), 0)])
-def test_tiles_are_blended_only_if_all_are_bright(tmp_path, backgrounds, mixup):
+@pytest.mark.parametrize(
+    ("backgrounds", "mixup", "jitter"), [((200, 180), 0.3, 1.2), ((10, 20), 0, 0.5), ((200, 20), 0, 0.5)]
+)
+def test_tiles_are_blended_and_strongly_jittered_only_if_all_are_bright(tmp_path, backgrounds, mixup, jitter):
     mask = np.zeros((64, 64), bool)
     mask[disk((30, 30), 7)] = True
     for kind in ("images", "masks"):
@@ -58,4 +60,5 @@ def test_tiles_are_blended_only_if_all_are_bright(tmp_path, backgrounds, mixup):
     for level in backgrounds:
         Image.fromarray(np.where(mask, 100, level).astype(np.uint8)).save(tmp_path / f"images/{level}.png")
         Image.fromarray(mask).save(tmp_path / f"masks/{level}.png")
-    assert planned("cells", tmp_path)["training"]["mixup"] == mixup
+    training = planned("cells", tmp_path)["training"]
+    assert (training["mixup"], training["jitter"]) == (mixup, jitter)

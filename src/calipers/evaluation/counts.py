@@ -22,7 +22,7 @@ from calipers.imaging.traits import micrograph_traits, scan_traits
 from calipers.metrics.detection import lesion_detection
 
 
-def _labelled_tiles(image: np.ndarray, labels: np.ndarray, counter: Counter) -> Iterator[tuple[np.ndarray, int]]:
+def labelled_tiles(image: np.ndarray, labels: np.ndarray, counter: Counter) -> Iterator[tuple[np.ndarray, int]]:
     """Each full tile, with the number of objects that reach into it."""
     for window in full_tile_windows(labels.shape, counter.recipe.prepare.size):
         yield image[:, *window], count_labels(objects_in(labels, window))
@@ -34,7 +34,7 @@ def candidate_errors(case: Case, counter: Counter) -> np.ndarray:
     image = as_trained_on(counter, image)
     by_tile = [
         np.abs(candidate_counts(output, sample_tile(counter, tile).maps[output], counter.thresholds) - truth)
-        for tile, truth in _labelled_tiles(image, labels, counter)
+        for tile, truth in labelled_tiles(image, labels, counter)
     ]
     of_tiles = np.sum(by_tile, axis=0)
     if fits_tile(image.shape, counter.recipe.prepare.size):  # Its one tile is the whole image
@@ -62,7 +62,7 @@ def measure_cells(case: Case, counters: Mapping[str, Counter], pictured: str) ->
     rows, previews = [], {}
     for name, counter in counters.items():
         whole = count_image(counter, image)
-        for index, (tile, truth) in enumerate(_labelled_tiles(image, labels, counter)):
+        for index, (tile, truth) in enumerate(labelled_tiles(image, labels, counter)):
             tally = whole.tally if tile.shape == image.shape else counter.tally_plane(sample_tile(counter, tile))
             rows += _rows(name, counter, tally, "plane", truth, index, tile[0].size)
         rows += _rows(name, counter, whole.tally, "whole", count_labels(labels), size=labels.size)

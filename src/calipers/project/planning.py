@@ -29,6 +29,8 @@ _OBJECTS_IN_A_CROP = 4
 _USUAL_CROP = 64
 # Objects narrower than this many pixels need a network that starts on single pixels.
 _SMALL_OBJECT = 8
+# There, a nucleus that is blended in looks just like a dim one, and there is no stain whose hue could vary.
+_FLUORESCENCE = {"training.mixup": 0, "training.jitter": 0.5}
 
 
 def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
@@ -38,8 +40,7 @@ def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
         cases = list_cases(task.data, name, task.inputs).cases if task.data else []
     sample = cases[:: math.ceil(len(cases) / _CASES_SAMPLED) or 1]
     if name == "cells":
-        # In fluorescence, a nucleus that is blended in looks just like a dim one.
-        return _plan_tiles(sample, task.prepare.size) | ({"training.mixup": 0} if _any_is_dark(sample) else {})
+        return _plan_tiles(sample, task.prepare.size) | (_FLUORESCENCE if _any_is_dark(sample) else {})
     larger = {"training.filters": 32, "training.batch": 32, "training.epochs": 150}
     return (larger if has_gpu else {}) | _plan_slices(name, sample, has_gpu)
 

@@ -44,7 +44,7 @@ cells.training.epochs: 20
 cells.training.epoch_steps: 100
 cells.training.batch: 16
 cells.training.crop: 64
-cells.training.jitter: 0.5
+cells.training.jitter: 1.2
 cells.training.mixup: 0.3
 cells.training.object_share: 0.7
 cells.training.optimiser: muon
