@@ -7,7 +7,7 @@ Usage, in the project folder: python PATH/benchmarks/faint.py
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from out_of_fold import out_of_fold
 from scipy import ndimage
 from scipy.special import expit
 
@@ -15,14 +15,7 @@ from calipers.datasets.labelled import read_tumour_case
 from calipers.imaging.scans import Scan
 from calipers.imaging.slicing import slice_scan
 from calipers.metrics.overlap import dice
-from calipers.networks.hardware import keep_freed_memory
 from calipers.segmentation.segment import segment
-from calipers.settings.params import load_params
-from calipers.stages.common.fitted import load_fitted
-from calipers.stages.common.job import Job
-from calipers.stages.common.measuring import load_networks
-from calipers.stages.common.parts import cases_in
-from calipers.stages.common.tables import load_part
 
 LOST, RAMP_MM, BLUR_MM = 0.65, 6, 2
 
@@ -41,16 +34,12 @@ def half_faded(scan: Scan, tumour: np.ndarray, rng: np.random.Generator) -> Scan
     return replace(scan, voxels=(faded.clip(min=scan.voxels[head].min()) * head).astype(np.float32))
 
 
-keep_freed_memory()
-job, rng, rows = Job(load_params(), "tumour"), np.random.default_rng(0), []
-method = job.task.prediction.default
-fitted, known = load_fitted(job)[method], pd.concat([load_part(job, "train"), load_part(job, "validation")])
-recipe, confidence = fitted.recipe, fitted.conformal.confidence
-draws = [load_networks(job, fold)[method].draws(recipe) for fold in range(known["fold"].max() + 1)]
-known = known.drop_duplicates("case").sort_values("case")
-for case, fold in zip(cases_in(job, known), known["fold"], strict=True):
+fitted, cases = out_of_fold("tumour")
+recipe, confidence, rng, rows = fitted.recipe, fitted.conformal.confidence, np.random.default_rng(0), []
+for case, networks in cases:
     scan, tumour = read_tumour_case(case)
-    result = segment(slice_scan(half_faded(scan, tumour, rng), recipe.slices), draws[fold], masking=recipe.mask)
+    sliced = slice_scan(half_faded(scan, tumour, rng), recipe.slices)
+    result = segment(sliced, networks.draws(recipe), masking=recipe.mask)
     lower, upper = fitted.conformal.interval(result.reading(confidence), confidence)
     truth = np.count_nonzero(tumour) * scan.voxel_ml
     rows.append((dice(result.mask, tumour), result.volume_ml - truth, lower <= truth <= upper, (upper - lower) / truth))

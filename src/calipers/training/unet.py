@@ -45,9 +45,13 @@ def train_unet(
     return network, fit(network, objective, row, seed, checkpoint)
 
 
+def _labelled(labels: np.ndarray) -> Tensor:
+    return to_device(labels[:, None] != IGNORED)
+
+
 def _blend(labels: np.ndarray, most: float) -> Tensor:
     """How much each plane takes of the one before it: nothing where that is padding, or otherwise has no label."""
-    known = to_device(labels[:, None] != IGNORED).roll(1, 0)
+    known = _labelled(labels).roll(1, 0)
     return torch.rand(len(labels), 1, 1, 1, device=known.device) * most * known
 
 
@@ -131,7 +135,7 @@ class UNetObjective:
         return self.train.images[version, index, :, rows, columns], self.train.labels[version, index, rows, columns]
 
     def _loss(self, outputs: dict[Output, Tensor], labels: np.ndarray, blend: Tensor | None = None) -> Tensor:
-        scored = to_device(labels[:, None] != IGNORED)
+        scored = _labelled(labels)
         losses = []
         for output, raw in outputs.items():
             target = _mixed(to_device(np.stack([TARGETS[output](plane) for plane in labels]))[:, None], blend)
