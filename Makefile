@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
@@ -14,11 +14,13 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
 # imgaug asks for the OpenCV build that needs libGL, which servers lack; the headless one replaces it.
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/installed: .venv/pyvenv.cfg pyproject.toml
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	$(BIN)/pip uninstall --quiet --yes opencv-python opencv-python-headless
 	$(BIN)/pip install --quiet opencv-python-headless
-	$(BIN)/python -m compileall -qq -j0 src .venv/lib || true  # On all cores; some packages hold files that never compile
+	$(BIN)/python -W ignore -m compileall -qq -j0 src .venv/lib || true  # On all cores; some packages hold files that never compile
 	touch $@

@@ -2,7 +2,7 @@
 name: calipers
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - git
   - libgl  # With libglib, for the OpenCV build that imgaug brings
   - libglib
@@ -12,23 +12,23 @@ dependencies:
       - imagecodecs
       - imgaug==0.4.0
       - jinja2>=3.1
-      - matplotlib>=3.9
+      - matplotlib>=3.11
       - monai>=1.6,<2
-      - nibabel>=5.3
-      - numpy>=2,<3
-      - pandas>=3
-      - pillow>=11
-      - pooch>=1.8
-      - pydantic>=2.9,<3
+      - nibabel>=5.5
+      - numpy>=2.6,<3
+      - pandas>=3.1
+      - pillow>=13
+      - pooch>=1.9
+      - pydantic>=2.14,<3
       - requests
-      - ruamel.yaml>=0.18
+      - ruamel.yaml>=0.19
       - ruamel.yaml.clib
-      - safetensors>=0.5
-      - scikit-image>=0.25,<2.2
-      - scikit-learn>=1.6
-      - scipy>=1.14
+      - safetensors>=0.8
+      - scikit-image>=0.26,<2.2
+      - scikit-learn>=1.10
+      - scipy>=1.18
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8,<3
       - tifffile
-      - torch>=2.11,<2.14  # PyPI's Linux build has CUDA
-      - tqdm>=4.66
+      - torch>=2.16,<2.17  # PyPI's Linux build has CUDA
+      - tqdm>=4.70

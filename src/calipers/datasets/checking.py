@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from calipers.imaging.intensity import standardise
 from calipers.imaging.scans import Scan
 from calipers.settings.tasks import TaskName
 
-Outcome = TypeVar("Outcome")
 _KINDS_SHOWN = 6
 
 
@@ -30,7 +28,7 @@ class Labelled:
 
 
 @dataclass(frozen=True)
-class Checked(Generic[Outcome]):
+class Checked[Outcome]:
     outcomes: list[Outcome]
     summary: list[str]
     problems: list[str]
@@ -43,7 +41,9 @@ def require_usable(labelled: Labelled) -> None:
             standardise(scan)
 
 
-def check_cases(listing: Listing, task: TaskName, threads: int, use: Callable[[Labelled], Outcome]) -> Checked[Outcome]:
+def check_cases[Outcome](
+    listing: Listing, task: TaskName, threads: int, use: Callable[[Labelled], Outcome]
+) -> Checked[Outcome]:
     """Each case is handed to `use`, and then dropped from memory."""
 
     def check(case: Case) -> tuple[dict[str, str], str, Outcome] | str:

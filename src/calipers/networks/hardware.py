@@ -2,13 +2,11 @@
 
 import ctypes
 import platform
-from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-AnyModule = TypeVar("AnyModule", bound=nn.Module)
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
@@ -29,7 +27,7 @@ def autocast() -> torch.autocast:
     return torch.autocast(device().type, torch.bfloat16, enabled=precision() == torch.bfloat16)
 
 
-def place(module: AnyModule) -> AnyModule:
+def place[AnyModule: nn.Module](module: AnyModule) -> AnyModule:
     """Move a module to the device, channels last."""
     return module.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 

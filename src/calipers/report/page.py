@@ -4,7 +4,7 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader
 
@@ -32,7 +32,7 @@ class Quotation:
     quoted: str
 
 
-Part: TypeAlias = "str | Table | Picture | Quotation | Cases"
+type Part = str | Table | Picture | Quotation | Cases
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from multiprocessing import active_children, get_context, parent_process
-from typing import TypeVar
 
 import torch
 
@@ -16,11 +15,8 @@ from calipers.networks.hardware import device
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.job import Job, start_logging
 
-Part = TypeVar("Part")
-Outcome = TypeVar("Outcome")
 
-
-def run_all(job: Job, work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list[Outcome]:
+def run_all[Part, Outcome](job: Job, work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list[Outcome]:
     workers = min(job.threads, len(parts)) if device().type == "cpu" else 1
     if workers <= 1:
         try:
@@ -54,7 +50,7 @@ def _start_worker(threads: int) -> None:
     set_up(threads)
 
 
-def _work(work: Callable[[Part], Outcome], part: Part, label: str) -> bytes:
+def _work[Part, Outcome](work: Callable[[Part], Outcome], part: Part, label: str) -> bytes:
     """Pickled here, since multiprocessing would pass tensors through shared memory, which containers limit."""
     start_logging(label)
     return pickle.dumps(work(part))
