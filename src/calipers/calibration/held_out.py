@@ -75,7 +75,7 @@ class Calibration(Block):
     outer: Outer | None = None
     independent: bool = True  # False if the networks were trained on other slices of these patients
     # Stained tissue and fluorescence err unalike, and a pooled quantile would hold for the commoner kind alone.
-    by_background: dict[Background, "Calibration"] = {}  # noqa: RUF012
+    by_background: dict[Background, Calibration] = {}  # noqa: RUF012
 
     @classmethod
     def fit(
@@ -108,7 +108,7 @@ class Calibration(Block):
             },
         )
 
-    def suited_to(self, traits: Mapping[str, float]) -> "Calibration":
+    def suited_to(self, traits: Mapping[str, float]) -> Calibration:
         """That of the input's own kind, where the kinds were calibrated apart."""
         return self.by_background.get(_background(traits["brightness"]), self) if self.by_background else self
 

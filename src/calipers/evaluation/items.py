@@ -25,7 +25,7 @@ class Measured:
     panels: dict[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
-    def joined(cls, parts: Iterable["Measured"]) -> Self:
+    def joined(cls, parts: Iterable[Measured]) -> Self:
         whole = cls()
         for part in parts:
             whole.items += part.items

@@ -28,7 +28,7 @@ class Scan:
     unit: str
     name: str
     geometry_doubt: str = ""
-    companions: tuple["Scan", ...] = ()  # Other sequences, on the same grid
+    companions: tuple[Scan, ...] = ()  # Other sequences, on the same grid
 
     @property
     def spacing_mm(self) -> np.ndarray:

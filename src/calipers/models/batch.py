@@ -23,7 +23,7 @@ Listener = Callable[[CaseCard | InputError, bool], None]
 class Batch:
     """A bad input is noted in `problems`, and the others are still measured."""
 
-    def __init__(self, model: "Model", out: Path, confidence: float | None, missed_share: float | None) -> None:
+    def __init__(self, model: Model, out: Path, confidence: float | None, missed_share: float | None) -> None:
         self.model, self.confidence, self.missed_share = model, model.check_confidence(confidence), missed_share
         self.maker = f"{model.fingerprint} {self.confidence} {model.outer_threshold(missed_share)}"
         self.out = OutputFolder(out)

@@ -30,7 +30,7 @@ class Model:
         self.observer = Observer(card, trained)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> "Model":
+    def load(cls, folder: str | os.PathLike[str]) -> Model:
         return cls(*load_model(Path(folder)))
 
     def check_confidence(self, confidence: float | None) -> float:

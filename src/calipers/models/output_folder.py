@@ -34,7 +34,7 @@ class Origin(Block):
     model: str  # With the confidence and the missed share
 
     @classmethod
-    def of(cls, files: Sequence[Path], model: str) -> "Origin":
+    def of(cls, files: Sequence[Path], model: str) -> Origin:
         content = sha256()
         for path in files:
             try:

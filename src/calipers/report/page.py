@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # `predict` writes a page too, and shouldn't wait for matplot
 class Picture:
     name: str
     caption: str
-    figure: "Figure"
+    figure: Figure
 
 
 @dataclass(frozen=True)

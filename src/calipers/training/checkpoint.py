@@ -45,7 +45,7 @@ class Progress:
             return False
         try:
             state = torch.load(self.path, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        except RuntimeError, EOFError, OSError, pickle.UnpicklingError:
             log.warning("%s is damaged, so training starts again", self.path)
             return False
         for part, values in zip(self.parts, state["parts"], strict=True):

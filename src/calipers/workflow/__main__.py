@@ -56,7 +56,7 @@ def _restore(repo: Repo, stage: PipelineStage) -> bool:
             stage.checkout(force=True)
         else:
             repo.stage_cache.restore(stage)
-    except (DvcException, FileNotFoundError):
+    except DvcException, FileNotFoundError:
         return False
     return True
 

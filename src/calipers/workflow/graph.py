@@ -27,7 +27,7 @@ class Stage:
         """`train_cells@distance` is the rule `train_cells_distance`, and its first part has `__0` added."""
         return re.sub(r"\W", "_", self.name) + ("" if self.part is None else f"__{self.part}")
 
-    def split(self) -> list["Stage"]:
+    def split(self) -> list[Stage]:
         return [replace(self, part=part) for part in range(self.parts)] if self.parts > 1 else []
 
 
