@@ -29,7 +29,7 @@ dependencies:
       - scipy>=1.18
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8,<3
-      - tifffile
-      - torch>=2.16,<2.17
+      - tifffile>=2027.1
+      - torch>=2.15,<2.16
       - tqdm>=4.70
       - --extra-index-url https://download.pytorch.org/whl/cpu

@@ -29,6 +29,6 @@ dependencies:
       - scipy>=1.18
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8,<3
-      - tifffile
-      - torch>=2.16,<2.17  # PyPI's Linux build has CUDA
+      - tifffile>=2027.1
+      - torch>=2.15,<2.16  # PyPI's Linux build has CUDA
       - tqdm>=4.70

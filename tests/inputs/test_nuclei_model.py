@@ -1,5 +1,6 @@
 """The model that comes with calipers."""
 
+import inspect
 from pathlib import Path
 
 import numpy as np
@@ -45,3 +46,7 @@ def test_a_folder_of_images_called_nuclei_does_not_hide_it(command, spots, monke
     Image.fromarray(spots).save("nuclei/a.png")
     assert command("predict", "nuclei", "nuclei", "--out", "out") == 0
     assert command.table.loc["a", "estimate"] == pytest.approx(16, abs=0.5)
+
+
+def test_notebooks_can_read_the_signature_of_load():
+    assert list(inspect.signature(calipers.load).parameters) == ["folder"]

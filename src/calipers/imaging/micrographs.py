@@ -33,8 +33,7 @@ def _open_unlimited(path: Path) -> Image.Image:
 
 
 def _channels(tiff: tifffile.TiffFile) -> int:
-    series = tiff.series[0]
-    return math.prod(size for axis, size in zip(series.axes, series.shape, strict=True) if axis not in "YX")
+    return math.prod(size for axis, size in tiff.series[0].sizes.items() if axis not in "YX")
 
 
 def _decode(path: Path, apply_palette: bool) -> np.ndarray:
@@ -44,7 +43,7 @@ def _decode(path: Path, apply_palette: bool) -> np.ndarray:
             with tifffile.TiffFile(path) as tiff:
                 if len(tiff.series) != 1 or set(tiff.series[0].axes) - set("YXSC") or _channels(tiff) > 4:
                     raise stack
-                _require_within_limit(path, tiff.series[0].sizes["width"], tiff.series[0].sizes["height"])
+                _require_within_limit(path, tiff.series[0].sizes["X"], tiff.series[0].sizes["Y"])
                 pixels, page = tiff.asarray(), tiff.pages.first
                 if apply_palette and page.photometric == tifffile.PHOTOMETRIC.PALETTE:
                     return np.asarray(page.colormap).T[pixels]
