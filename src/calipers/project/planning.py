@@ -29,8 +29,8 @@ _OBJECTS_IN_A_CROP = 4
 _USUAL_CROP = 64
 # Objects narrower than this many pixels need a network that starts on single pixels.
 _SMALL_OBJECT = 8
-# There, a nucleus that is blended in looks just like a dim one, and there is no stain whose hue could vary.
-_FLUORESCENCE = {"training.mixup": 0, "training.jitter": 0.5}
+# It has no stain whose hue could vary.
+_FLUORESCENCE = {"training.jitter": 0.5}
 
 
 def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
@@ -60,7 +60,8 @@ def _plan_slices(name: TaskName, cases: Sequence[Case], has_gpu: bool) -> dict[s
 
 
 def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
-    diameters, gaps, sides = [], [], []
+    diameters: list[float] = []
+    gaps, sides = [], []
     for labels in _masks(cases):
         sides.append(max(labels.shape))
         if not are_dots(labels):
