@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,15 @@ def test_a_file_in_a_linked_subfolder_is_watched(own_cells, tmp_path):
     assert project.planned("cases_cells") == set()
     Image.new("L", (128, 128)).save(tmp_path / "elsewhere/02_1.png")
     assert project.planned("cases_cells") == {"cases_cells"}
+
+
+def test_a_clone_with_the_lock_file_and_no_cache_runs_its_stages(own_cells, tmp_path):
+    project = own_cells("project")
+    project.snakemake("cases_cells")
+    project.commit()
+    project.run("git", "clone", "--quiet", ".", tmp_path / "clone")
+    clone = replace(project, folder=tmp_path / "clone")
+    assert "8 cases" in clone.snakemake("cases_cells")
 
 
 def test_a_project_folder_of_the_first_release_runs_as_it_is(new_project):

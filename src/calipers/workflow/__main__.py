@@ -52,7 +52,8 @@ def _execute(stage: PipelineStage, part: int | None) -> int:
 def _restore(repo: Repo, stage: PipelineStage) -> bool:
     try:
         # The run cache holds no stage whose outputs persist, but dvc.lock may still describe it.
-        if all(out.use_cache for out in stage.outs) and not (stage.changed_stage() or stage.changed_deps()):
+        described = all(out.use_cache for out in stage.outs) and not (stage.changed_stage() or stage.changed_deps())
+        if described and stage.outs_cached():  # In a new clone they aren't, and a checkout only warns
             stage.checkout(force=True)
         else:
             repo.stage_cache.restore(stage)
