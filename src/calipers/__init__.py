@@ -12,7 +12,7 @@ __all__ = ["InputError", "load"]
 __version__ = "0.5.0"
 
 
-def load(folder: str | os.PathLike[str]) -> Model:
+def load(folder: str | os.PathLike[str]) -> "Model":  # noqa: UP037 (unquoted, `inspect.signature` fails)
     """Open a model folder, such as models/tumour; or "nuclei", the model that comes with calipers."""
     from calipers.models.model import Model  # Brings in torch, which `calipers --help` doesn't need
 
