@@ -1,7 +1,5 @@
 """The one exception that is the user's to fix, and how a command ends on it."""
 
-import atexit
-import gc
 import sys
 from collections.abc import Callable
 
@@ -16,7 +14,6 @@ def complain(problem: object) -> None:
 
 def exit_status(run: Callable[[], int | None]) -> int:
     """What is no fault of the program's ends in one message, and no traceback."""
-    atexit.register(gc.freeze)  # Collecting torch's objects on the way out takes a fifth of a short run
     try:
         return run() or 0
     except InputError as error:
