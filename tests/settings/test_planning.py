@@ -59,4 +59,4 @@ def test_tiles_are_strongly_jittered_only_if_all_are_bright(tmp_path, background
         Image.fromarray(np.where(mask, 100, level).astype(np.uint8)).save(tmp_path / f"images/{level}.png")
         Image.fromarray(mask).save(tmp_path / f"masks/{level}.png")
     training = planned("cells", tmp_path)["training"]
-    assert training["jitter"] == jitter
+    assert (training["mixup"], training["jitter"]) == (0, jitter)
