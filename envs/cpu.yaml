@@ -30,6 +30,6 @@ dependencies:
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8,<3
       - tifffile>=2027.1
-      - torch>=2.15,<2.16
+      - torch>=2.16,<3
       - tqdm>=4.70
       - --extra-index-url https://download.pytorch.org/whl/cpu

@@ -30,5 +30,5 @@ dependencies:
       - snakemake>=9.27,<10
       - snakemake-executor-plugin-slurm>=2.8,<3
       - tifffile>=2027.1
-      - torch>=2.15,<2.16  # PyPI's Linux build has CUDA
+      - torch>=2.16,<3  # PyPI's Linux build has CUDA
       - tqdm>=4.70

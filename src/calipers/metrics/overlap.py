@@ -35,6 +35,9 @@ def hd95_mm(predicted: np.ndarray, truth: np.ndarray, spacing_mm: np.ndarray) ->
     if not (predicted.any() and truth.any()):
         return math.inf if predicted.any() or truth.any() else 0.0
     import torch
+
+    # MONAI 1.6 marks two unrelated classes with this decorator, which torch no longer has.
+    vars(torch.jit).setdefault("interface", lambda kind: kind)
     from monai.metrics.hausdorff_distance import compute_hausdorff_distance  # Seconds to import
 
     box = bounding_box(predicted | truth)
