@@ -18,7 +18,7 @@ STAGES = {name: stage.get("do", stage) for name, stage in YAML().load(ROOT / "dv
 LAYERS = re.findall(
     r"\w+",
     "shipped cli workflow stages project models evaluation report segmentation counting training augmentation "
-    "datasets bundles imaging networks calibration metrics settings spreadsheet atomic errors",
+    "datasets bundles imaging networks calibration metrics settings process spreadsheet atomic errors",
 )
 
 

@@ -1,12 +1,14 @@
 """Parse the arguments. Each command's module is imported only when it runs, so --help is quick."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 from calipers import __version__
 from calipers.errors import exit_status
+from calipers.process import run_process
 
 _DATA_HELP = "%s, as a folder or a CSV of image,mask,group"
 _MODEL_HELP = "a model folder, such as models/tumour; or nuclei, the model that comes with calipers"
@@ -89,6 +91,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _parse(argv: Sequence[str] | None) -> tuple[str, Callable[[], int]]:
+    """The command's module, which is slow to import, and the call that runs it."""
     arguments = _parser().parse_args(argv)
-    return exit_status(lambda: import_module(f"calipers.cli.{arguments.command}").run(arguments))
+    module = f"calipers.cli.{arguments.command}"
+    return module, lambda: import_module(module).run(arguments)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command within this process."""
+    return exit_status(_parse(argv)[1])
+
+
+def command() -> NoReturn:
+    run_process(*_parse(None))

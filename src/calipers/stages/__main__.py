@@ -2,9 +2,11 @@
 
 import argparse
 import sys
+from functools import partial
 from importlib import import_module
 
-from calipers.errors import InputError, exit_status
+from calipers.errors import InputError
+from calipers.process import run_process
 from calipers.settings.params import TASKS, load_params
 from calipers.stages.common.job import Job, start_logging
 
@@ -17,7 +19,8 @@ def main() -> None:
     parser.add_argument("--part", type=int, help="train just this fold or member, as far as its last checkpoint")
     arguments = parser.parse_args()
     start_logging(" ".join(sys.argv[1:]))
-    sys.exit(exit_status(lambda: run_stage(arguments.stage, arguments.task, arguments.row, arguments.part)))
+    run = partial(run_stage, arguments.stage, arguments.task, arguments.row, arguments.part)
+    run_process(f"calipers.stages.{arguments.stage}", run)
 
 
 def run_stage(stage: str, task: str | None, row: str, part: int | None = None) -> None:

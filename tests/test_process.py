@@ -1,0 +1,32 @@
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = """
+import atexit, gc
+from calipers.errors import InputError
+from calipers.process import run_process
+
+def run():
+    atexit.register(print, "handled", end="")
+    print("collects" if gc.isenabled() else "hoards", end=" ")
+    {ending}
+
+run_process("json", run)
+"""
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "complaint"),
+    [
+        ("pass", 0, []),
+        ("return 3", 3, []),
+        ("raise InputError('x.png: is empty')", 1, ["error: x.png: is empty"]),
+        ("raise KeyError('fault')", 1, ["KeyError: 'fault'"]),
+    ],
+)
+def test_a_quick_exit_keeps_the_status_the_output_and_the_exit_handlers(ending, status, complaint, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    done = subprocess.run([sys.executable, "-c", PROGRAM.format(ending=ending)], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.splitlines()[-1:]) == (status, "collects handled", complaint)
