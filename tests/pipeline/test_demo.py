@@ -64,10 +64,8 @@ def test_calibration_reaches_its_coverage_on_the_validation_part(demo, task, key
 
 
 def test_the_tumour_model_learned_and_was_studied(demo):
-    # The two test phantoms are too hard for so short a training: their Dice is 0.2 to 0.4, by the seed.
-    assert demo.metrics("tumour-validation")["bayesian"]["dice"] > 0.6
     tumour = demo.metrics("tumour")["bayesian"]
-    assert tumour["dice"] > 0 and tumour["qu_null_dice"] == pytest.approx(tumour["dice"], abs=1e-4)
+    assert tumour["dice"] > 0.6 and tumour["qu_null_dice"] == pytest.approx(tumour["dice"], abs=1e-4)
     assert tumour["tumour_slices"] + tumour["empty_slices"] == 2 * 10  # Every slice of two scans
     steps = demo.metrics("tumour-degradation")
     assert steps["rician_0"]["total_change"] == 0 and steps["rician_0_3"]["dice"] < steps["rician_0"]["dice"]

@@ -27,7 +27,7 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells):
     by_dvc, by_snakemake = own_cells("dvc", "cases.csv"), own_cells("snakemake")
     assert len(by_dvc.reproduce()) == 11
     assert "Nothing to be done" in by_dvc.snakemake()
-    by_snakemake.snakemake()
+    by_snakemake.snakemake("test_cells")
     before = by_dvc.metrics("cells")
     assert before == by_snakemake.metrics("cells") and before["data"] == "user"
 
@@ -36,7 +36,7 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells):
     erase_half_of_a_test_mask(by_dvc)
     ran = {stage.removesuffix("@cells") for stage in by_dvc.reproduce()}
     assert ran == {"cases", "split", "augment", "measure", "test", "report"}
-    by_snakemake.snakemake()
+    by_snakemake.snakemake("test_cells")
     assert "from DVC's cache" in (by_snakemake.folder / "logs/train_cells_segmentation.log").read_text()
     assert by_dvc.metrics("cells") == by_snakemake.metrics("cells")
     assert by_dvc.metrics("cells")["heads"]["mean_truth"] < before["heads"]["mean_truth"]
