@@ -15,6 +15,7 @@ from calipers.imaging.instances import are_dots
 from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
 from calipers.imaging.traits import micrograph_traits
+from calipers.project.machine import Machine, this_machine
 from calipers.settings.data import STRIDE
 from calipers.settings.tasks import Task, TaskName
 
@@ -22,6 +23,11 @@ _CASES_SAMPLED = 12
 _FIELD_MM = 192
 # The finest pixel that is worth its time, in mm, on a CPU and on a GPU.
 _FINEST_MM = {"tumour": (2, 1), "lesions": (1, 1)}
+_SCAN_TRAINING: dict[Machine, dict[str, Any]] = {
+    "gpu": {"training.filters": 32, "training.batch": 32, "training.epochs": 150},
+    "cpu": {},
+    "slow cpu": {"training.epochs": 25},  # The preset's 50 would take an hour on two cores
+}
 # Slices thicker than this many pixels are too coarse to be viewed from the side.
 _THICKEST = 1.6
 # A crop should be this many objects across.
@@ -33,7 +39,7 @@ _SMALL_OBJECT = 8
 _FLUORESCENCE = {"training.jitter": 0.5}
 
 
-def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
+def plan(name: TaskName, task: Task) -> dict[str, Any]:
     """Settings by their dotted keys within the task. A file that can't be read is left for the pipeline to name."""
     cases: list[Case] = []
     with suppress(InputError):
@@ -41,8 +47,8 @@ def plan(name: TaskName, task: Task, has_gpu: bool) -> dict[str, Any]:
     sample = cases[:: math.ceil(len(cases) / _CASES_SAMPLED) or 1]
     if name == "cells":
         return _plan_tiles(sample, task.prepare.size) | (_FLUORESCENCE if _any_is_dark(sample) else {})
-    larger = {"training.filters": 32, "training.batch": 32, "training.epochs": 150}
-    return (larger if has_gpu else {}) | _plan_slices(name, sample, has_gpu)
+    machine = this_machine()
+    return _SCAN_TRAINING[machine] | _plan_slices(name, sample, machine == "gpu")
 
 
 def _plan_slices(name: TaskName, cases: Sequence[Case], has_gpu: bool) -> dict[str, Any]:

@@ -1,9 +1,7 @@
 """Build a params.yaml: the defaults, then a preset, then the user's own settings."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from importlib import import_module
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -59,15 +57,10 @@ def _overlay(yaml: YAML, settings: Sequence[tuple[str, Any]]) -> tuple[Commented
     return values, parse_params(YAML(typ="safe").load(_dump(values, yaml)), "the settings")
 
 
-def _has_gpu() -> bool:
-    """A listed GPU is no use to a build of torch without CUDA. Asking torch costs a second, so that comes last."""
-    return shutil.which("nvidia-smi") is not None and import_module("torch").cuda.is_available()
-
-
 def _planned(params: Params) -> list[tuple[str, Any]]:
     from calipers.project.planning import plan  # Brings in the image readers
 
-    plans = {task: plan(task, params.task(task), _has_gpu()) for task in params.tasks}
+    plans = {task: plan(task, params.task(task)) for task in params.tasks}
     return [(f"{task}.{key}", value) for task, settings in plans.items() for key, value in settings.items()]
 
 

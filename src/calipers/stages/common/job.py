@@ -25,8 +25,7 @@ class Job:
     @property
     def threads(self) -> int:
         """Snakemake grants a job its threads through OMP_NUM_THREADS."""
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return min(self.params.threads, int(os.environ.get("OMP_NUM_THREADS", cores)))
+        return min(self.params.threads, int(os.environ.get("OMP_NUM_THREADS", os.process_cpu_count() or 1)))
 
     @property
     def work(self) -> Path:
