@@ -14,7 +14,9 @@ def bounds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Lower bounds stop at 0. An infinite half-width, the open side of a one-sided interval, stays so."""
     is_open = np.isinf(half_widths)
-    reach = np.where(is_open, np.inf, scale * np.where(is_open, 0, half_widths) + np.asarray(offset)[..., None])
+    closed = np.where(is_open, 0, half_widths)
+    widened = scale * closed + np.asarray(offset)[..., None]
+    reach = np.where(is_open, np.inf, widened)
     return np.maximum(estimate - reach[..., 0], 0), estimate + reach[..., 1]
 
 

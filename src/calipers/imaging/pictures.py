@@ -28,7 +28,8 @@ def lesion_overlay(sliced: SlicedScan, mask: np.ndarray) -> Image.Image:
     shown = _shown_slice(sliced, mask)
     grey = _grey(sliced.levels[shown])
     colour = np.where(mask[shown, ..., None], (grey + _GREEN) / 2, grey).astype(np.uint8)
-    height, width = np.rint(2 * np.array(grey.shape[:2]) * sliced.scan.spacing_mm[1:]).astype(int)
+    extent_mm = np.array(grey.shape[:2]) * sliced.scan.spacing_mm[1:]
+    height, width = (round(2 * side) for side in extent_mm.tolist())
     return Image.fromarray(_upright(colour)).resize((width, height), Image.Resampling.NEAREST)
 
 
