@@ -22,5 +22,5 @@ test: .venv/installed
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	$(BIN)/pip uninstall --quiet --yes opencv-python opencv-python-headless
 	$(BIN)/pip install --quiet opencv-python-headless
-	$(BIN)/python -W ignore -m compileall -qq -j0 src .venv/lib || true  # On all cores; some packages hold files that never compile
+	$(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' src .venv/lib || true  # On all cores; some packages hold files that never compile
 	touch $@
