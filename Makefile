@@ -1,6 +1,8 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
+# The install compiles nothing, so Python must keep the bytecode of the few modules that are used.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test
 
@@ -22,5 +24,4 @@ test: .venv/installed
 	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	$(BIN)/pip uninstall --quiet --yes opencv-python opencv-python-headless
 	$(BIN)/pip install --quiet opencv-python-headless
-	$(BIN)/python -W ignore -m compileall -qq -j0 -x '/tests/' src .venv/lib || true  # On all cores; some packages hold files that never compile
 	touch $@

@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/kill.py DIR [--kills 20] [--tools snakemake dvc] [--set KEY=VALUE ...]
 
-Each tool gets a new demo project. It is started and killed again and again, by SIGKILL and by Ctrl-C in turn, so
-that the kills fall all along the pipeline and each rerun starts from the wreck of the last.
+A new demo project is started and killed again and again, with each tool by SIGKILL and by Ctrl-C in turn, so that
+the kills fall all along the pipeline and each rerun starts from the wreck of the last.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import cycle, product
 from pathlib import Path
 
 COMMANDS = {"snakemake": ["snakemake", "--cores", "all", "--resources", "gpu=1"], "dvc": ["dvc", "repro"]}
@@ -47,7 +48,7 @@ def metrics(folder: Path) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--kills", type=int, default=20, help="for each tool")
+    parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--tools", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     parser.add_argument("--set", nargs="+", default=["seed=0"])
     parser.add_argument("--seed", type=int, default=0)
@@ -68,18 +69,17 @@ def main() -> None:
         run(arguments.tools[0], project(unbroken.name))
         duration.write_text(str(time.monotonic() - started))
     share = float(duration.read_text()) / (arguments.kills + 1)
-    for tool in arguments.tools:
-        kills = rounds = 0
-        while kills < arguments.kills:
-            folder, rounds = project(f"{tool}_{arguments.seed}_{rounds}"), rounds + 1
-            while kills < arguments.kills:
-                if run(tool, folder, 1 + rng.uniform(0, 2 * share), (signal.SIGKILL, signal.SIGINT)[kills % 2]):
-                    break
-                kills += 1
-            run(tool, folder)
-            if metrics(folder) != metrics(unbroken):
-                sys.exit(f"{folder}: its metrics differ from those of {unbroken}")
-        print(f"{tool}: the same metrics after {kills} kills")
+    turns = cycle(product((signal.SIGKILL, signal.SIGINT), arguments.tools))
+    kills = rounds = 0
+    while kills < arguments.kills:
+        folder, rounds = project(f"killed_{arguments.seed}_{rounds}"), rounds + 1
+        for how, tool in turns:
+            if run(tool, folder, 1 + rng.uniform(0, 2 * share) if kills < arguments.kills else None, how):
+                break
+            kills += 1
+        if metrics(folder) != metrics(unbroken):
+            sys.exit(f"{folder}: its metrics differ from those of {unbroken}")
+    print(f"The same metrics after {kills} kills")
 
 
 if __name__ == "__main__":

@@ -45,6 +45,7 @@ TINY = """
 ONE_CELL_METHOD = """
     cells.networks={segmentation: {heads: 2}}
     cells.split.folds=0
+    cells.augment.copies=0
     cells.arms={}
     cells.prediction.default=heads
     cells.prediction.methods={heads: {network: segmentation, sampler: heads}}
@@ -74,9 +75,9 @@ class Project:
         """The rules that Snakemake would run."""
         return set(re.findall(r"^rule (\w+):", self.snakemake("--dry-run", *flags), re.MULTILINE)) - {"all"}
 
-    def reproduce(self):
+    def reproduce(self, *targets):
         """The stages that `dvc repro` ran."""
-        return re.findall(r"Running stage '(.+)'", self.run("dvc", "repro"))
+        return re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", *targets))
 
     def commit(self):
         self.run("git", "add", "-A")
@@ -93,13 +94,6 @@ class Project:
     def metrics(self, name):
         return json.loads((self.folder / "metrics" / f"{name}.json").read_text())
 
-    def copy(self, folder):
-        """With the code copied too, so that a test can edit it."""
-        shutil.copytree(self.folder, folder, symlinks=True)
-        (folder / "src/calipers").unlink()
-        shutil.copytree(self.folder / "src/calipers", folder / "src/calipers", symlinks=True)
-        return Project(folder)
-
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
@@ -108,6 +102,20 @@ def demo(tmp_path_factory):
     project.log = project.snakemake()
     project.commit()
     return project
+
+
+@pytest.fixture
+def copy_project(tmp_path, monkeypatch):
+    """Copies a project, with its code so that a test can edit that, and steps into the copy."""
+
+    def copy(folder):
+        copied = shutil.copytree(folder, tmp_path / "copy", symlinks=True)
+        (copied / "src/calipers").unlink()
+        shutil.copytree(folder / "src/calipers", copied / "src/calipers", symlinks=True)
+        monkeypatch.chdir(copied)
+        return Project(copied)
+
+    return copy
 
 
 @pytest.fixture

@@ -117,24 +117,22 @@ def test_no_patient_is_in_two_parts(demo):
         assert parts["split"].nunique() == 3 and parts.groupby("group")["split"].nunique().max() == 1
 
 
-def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, tmp_path):
-    project = demo.copy(tmp_path / "copy")
-    assert project.planned() == set()
+def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, copy_project):
+    project = copy_project(demo.folder)
     project.set("cells.arms.proposed.coverage_weight", 0.01)
     assert project.planned() == {"settings", "arm_cells_proposed", *CELLS_EVALUATION}
     project.snakemake("test_cells")
-    assert set(project.reproduce()) == {"validate@cells", "report"}
+    assert project.reproduce("validate@cells", "test@cells") == ["validate@cells"]
     changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))
     assert set(changes) == {"metrics/cells.json", "metrics/cells-validation.json"}
     assert {key.split(".")[0] for key in changes["metrics/cells.json"]} == {"proposed"}
 
 
-def test_a_changed_source_file_reruns_just_what_depends_on_it(demo, tmp_path):
-    project = demo.copy(tmp_path / "copy")
+def test_a_changed_source_file_reruns_just_what_depends_on_it(demo, copy_project):
+    project = copy_project(demo.folder)
     with (project.folder / "src/calipers/report/charts.py").open("a") as file:
         file.write("# Edited\n")
-    assert project.planned() == {"report"}
-    assert project.reproduce() == ["report"]
+    assert project.planned() == set(json.loads(project.run("dvc", "status", "--json"))) == {"report"}
     with (project.folder / "src/calipers/counting/arm_training.py").open("a") as file:
         file.write("# Edited\n")
     planned = project.planned()

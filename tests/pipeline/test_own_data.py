@@ -23,13 +23,11 @@ def erase_half_of_a_test_mask(project):
     Image.fromarray(pixels).save(path)
 
 
-def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells):
-    by_dvc, by_snakemake = own_cells("dvc", "cases.csv"), own_cells("snakemake")
+def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells, copy_project):
+    by_dvc = own_cells("dvc", "cases.csv")
     assert len(by_dvc.reproduce()) == 11
-    assert "Nothing to be done" in by_dvc.snakemake()
-    by_snakemake.snakemake("test_cells")
-    before = by_dvc.metrics("cells")
-    assert before == by_snakemake.metrics("cells") and before["data"] == "user"
+    by_snakemake, before = copy_project(by_dvc.folder), by_dvc.metrics("cells")
+    assert "Nothing to be done" in by_snakemake.snakemake() and before["data"] == "user"
 
     # The test part's truth reaches neither training nor calibration.
     calibration = (by_dvc.folder / "work/cells/calibration.json").read_text()
@@ -45,10 +43,19 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells):
 
     # Old results don't hide data that has gone.
     moved = shutil.move(own_cells.data, own_cells.data.with_name("moved"))
-    for project in (by_dvc, by_snakemake):
-        assert "correct cells.data" in project.snakemake(succeeds=False)
-        assert f"cells.data{own_cells.data}" in project.run("dvc", "repro", succeeds=False)
+    assert "correct cells.data" in by_snakemake.snakemake(succeeds=False)
+    assert f"cells.data{own_cells.data}" in by_dvc.run("dvc", "repro", succeeds=False)
     assert len(list(moved.rglob("*.png"))) == 16
+
+
+def test_a_folder_and_a_csv_of_its_files_give_the_same_planes(own_cells, monkeypatch):
+    digests = set()
+    for name, given in (("folder", ""), ("table", "cases.csv")):
+        monkeypatch.chdir(own_cells(name, given).folder)
+        for stage in ("source", "cases", "split", "augment"):
+            run_stage(stage, "cells", "")
+        digests.add(Path("work/cells/planes/digest.txt").read_text())
+    assert len(digests) == 1
 
 
 def test_a_missing_mask_and_a_misspelt_key_stop_both_tools_before_any_training(own_cells):

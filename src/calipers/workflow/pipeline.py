@@ -1,5 +1,6 @@
 """Make Snakemake run just the stages that DVC calls changed, and those below them."""
 
+import gc
 import json
 import os
 import sys
@@ -38,6 +39,7 @@ class Pipeline:
     def __init__(self, workflow: Any) -> None:
         if workflow.config:
             raise WorkflowError("--config and --configfile would have no effect; edit params.yaml instead")
+        gc.freeze()  # Or else reading the graph would search all that Snakemake has imported for garbage, many times
         self._workflow = workflow
         if workflow.is_main_process:
             self.stages = self._read()
