@@ -20,6 +20,7 @@ settings.register_profile("quick", max_examples=25, derandomize=True, deadline=N
 settings.load_profile("quick")
 torch.set_num_threads(1)
 os.environ["DVC_NO_ANALYTICS"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # In each short process that the tests start, more would only spin
 
 
 @pytest.fixture(autouse=True)
