@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ruamel.yaml import YAML
 
 from calipers.datasets.cases import find_cases
 from calipers.datasets.phantoms.tissue import write_tissue_patient
+from calipers.stages.__main__ import run_stage
 
 # The tumours' split puts two bright ones in the test part: so short a training may miss a faint one altogether.
 TINY = """
@@ -78,6 +80,12 @@ class Project:
     def reproduce(self, *targets):
         """The stages that `dvc repro` ran."""
         return re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", *targets))
+
+    def prepare_cells(self):
+        """Run the stages that come before training, in this process."""
+        with chdir(self.folder):
+            for stage in ("source", "cases", "split", "augment"):
+                run_stage(stage, "cells", "")
 
     def commit(self):
         self.run("git", "add", "-A")

@@ -30,11 +30,6 @@ SMALLEST = """
 """
 
 
-def prepare():
-    for stage in ("source", "cases", "split", "augment"):
-        run_stage(stage, "cells", "")
-
-
 def kill(folder, times):
     script = Path(__file__).parents[2] / "benchmarks/kill.py"
     settings = [line.strip() for line in SMALLEST.strip().splitlines()]
@@ -74,7 +69,7 @@ def test_a_checkpoint_is_for_one_set_of_settings_and_data(new_project):
     project = new_project(SMALLEST, preset="demo")
 
     def checkpoint():
-        prepare()
+        project.prepare_cells()
         return plan(Job(load_params(), "cells", "segmentation"))[0].checkpoint()
 
     names = [checkpoint(), checkpoint()]
@@ -87,8 +82,7 @@ def test_a_checkpoint_is_for_one_set_of_settings_and_data(new_project):
 def test_a_full_disk_or_a_full_gpu_ends_in_a_message_and_training_then_resumes(
     new_project, monkeypatch, capsys, caplog
 ):
-    new_project(SMALLEST, preset="demo")
-    prepare()
+    new_project(SMALLEST, preset="demo").prepare_cells()
 
     def failing(error):
         def fail(*_):

@@ -48,13 +48,12 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells, c
     assert len(list(moved.rglob("*.png"))) == 16
 
 
-def test_a_folder_and_a_csv_of_its_files_give_the_same_planes(own_cells, monkeypatch):
+def test_a_folder_and_a_csv_of_its_files_give_the_same_planes(own_cells):
     digests = set()
     for name, given in (("folder", ""), ("table", "cases.csv")):
-        monkeypatch.chdir(own_cells(name, given).folder)
-        for stage in ("source", "cases", "split", "augment"):
-            run_stage(stage, "cells", "")
-        digests.add(Path("work/cells/planes/digest.txt").read_text())
+        project = own_cells(name, given)
+        project.prepare_cells()
+        digests.add((project.folder / "work/cells/planes/digest.txt").read_text())
     assert len(digests) == 1
 
 
