@@ -38,13 +38,13 @@ def test_hd95_between_parallel_plates_and_for_empty_masks():
 @pytest.mark.parametrize(
     ("predicted", "truth", "expected"),
     [
-        ("###...#.#.#", "#.#.#......", (2 / 3, 1 / 4, 4 / 11)),
-        ("...", "...", (1, 1, 1)),
-        ("...", ".#.", (0, 1, 0)),
-        ("#..", "..#", (0, 0, 0)),
+        ("###...#.#.#", "#.#.#......", (2 / 3, 1 / 4, 4 / 11, 4 / 9)),
+        ("...", "...", (1, 1, 1, 1)),
+        ("...", ".#.", (0, 1, 0, 0)),
+        ("#..", "..#", (0, 0, 0, 0)),
     ],
 )
-def test_lesion_recall_precision_and_f1(predicted, truth, expected):
+def test_lesion_recall_precision_f1_and_dice(predicted, truth, expected):
     assert tuple(lesion_detection(mask(predicted), mask(truth)).values()) == pytest.approx(expected)
 
 

@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from calipers.training.jitter import jitter_micrographs, jitter_scans
+from calipers.training.jitter import JITTERS
 
 
-@pytest.mark.parametrize("jitter", [jitter_scans, jitter_micrographs])
+@pytest.mark.parametrize("jitter", JITTERS.values())
 def test_labels_move_with_the_image_and_keep_their_numbers(jitter):
     labels = torch.zeros(32, 64, 64, dtype=torch.int16)
     labels[:, 10:30, 20:50], labels[:, 40:50, 25:35] = 7, 300
@@ -17,5 +17,16 @@ def test_labels_move_with_the_image_and_keep_their_numbers(jitter):
     assert len({own.numpy().tobytes() for own in moved_labels}) == 32
 
 
-def test_a_scans_background_stays_black():
-    assert not jitter_scans(torch.zeros(4, 1, 32, 32), torch.zeros(4, 32, 32), 32, 2)[0].any()
+@pytest.mark.parametrize("task", ["tumour", "lesions"])
+def test_a_scans_background_stays_black(task):
+    assert not JITTERS[task](torch.zeros(4, 1, 32, 32), torch.zeros(4, 32, 32), 32, 2)[0].any()
+
+
+def test_lesions_alone_get_both_a_finer_and_a_coarser_grain():
+    def grain(task):
+        torch.manual_seed(0)
+        planes = JITTERS[task](85 + 8 * torch.randn(200, 1, 48, 48), torch.zeros(200, 48, 48), 32, 1)[0]
+        return planes.diff(n=2).std((1, 2, 3))
+
+    ratios = grain("lesions") / grain("tumour")  # One seed gives both the same warps and contrasts
+    assert (ratios < 0.6).float().mean() > 0.1 and (ratios > 1.5).float().mean() > 0.1

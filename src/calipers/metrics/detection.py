@@ -1,7 +1,9 @@
-"""Lesion-wise detection, as the WMH challenge scores it."""
+"""Lesion-wise detection, and the overlap of all lesions, as the WMH challenge scores them."""
 
 import numpy as np
 from scipy import ndimage
+
+from calipers.metrics.overlap import dice
 
 
 def _share_touched(objects: np.ndarray, other: np.ndarray) -> float:
@@ -13,4 +15,5 @@ def lesion_detection(predicted: np.ndarray, truth: np.ndarray) -> dict[str, floa
     """A 26-connected lesion is found if any voxel of it overlaps. With none to find, the share is 1."""
     recall, precision = _share_touched(truth, predicted), _share_touched(predicted, truth)
     f1 = 2 * recall * precision / (recall + precision) if recall + precision else 0.0
-    return {"lesion_recall": recall, "lesion_precision": precision, "lesion_f1": f1}
+    overlap = dice(predicted, truth)
+    return {"lesion_recall": recall, "lesion_precision": precision, "lesion_f1": f1, "lesion_dice": overlap}

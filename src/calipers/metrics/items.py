@@ -6,7 +6,7 @@ import pandas as pd
 from calipers.metrics.intervals import estimate_figures, interval_figures
 from calipers.metrics.resampling import GroupBootstrap
 
-_DETECTION = ("lesion_recall", "lesion_precision", "lesion_f1")
+_DETECTION = ("lesion_recall", "lesion_precision", "lesion_f1", "lesion_dice")
 
 
 def bound_figures(rows: pd.DataFrame, kind: str, confidence: float, name: str = "") -> dict[str, float]:

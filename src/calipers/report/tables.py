@@ -79,7 +79,12 @@ REVIEW = {
     "It missed": ("outer_missed", 3),
     "Its volume, mL": ("outer_volume", 1),
 }
-DETECTION = {"Recall": ("lesion_recall", 2), "Precision": ("lesion_precision", 2), "F1": ("lesion_f1", 2)}
+DETECTION = {
+    "Recall": ("lesion_recall", 2),
+    "Precision": ("lesion_precision", 2),
+    "F1": ("lesion_f1", 2),
+    "Dice": ("lesion_dice", 2),
+}
 OVERLAP = {
     "Dice": ("dice", 3),
     "IoU": ("iou", 3),

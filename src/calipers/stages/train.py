@@ -11,7 +11,7 @@ from calipers.stages.common.job import Job
 from calipers.stages.common.tables import write_table
 from calipers.stages.common.trainings import Training, plan
 from calipers.stages.common.workers import run_all
-from calipers.training.jitter import jitter_micrographs, jitter_scans
+from calipers.training.jitter import JITTERS
 from calipers.training.unet import train_unet
 
 
@@ -42,6 +42,6 @@ def _train(training: Training) -> tuple[UNet, list[dict[str, float]]]:
         job.task.networks[job.row],
         job.task.augment.share,
         training.seed,
-        jitter_micrographs if job.name == "cells" else jitter_scans,
+        JITTERS[job.name],
         training.checkpoint(),
     )

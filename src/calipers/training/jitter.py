@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from calipers.imaging.intensity import LEVELS_PER_SD, MEDIAN_LEVEL
+from calipers.settings.tasks import TaskName
 
 # From planes (N, C, H, W) on the scale 0 to 255, their labels (N, H, W), the crop's side and the strength.
 Jitter = Callable[[Tensor, Tensor, int, float], tuple[Tensor, Tensor]]
@@ -31,6 +32,20 @@ def jitter_scans(planes: Tensor, labels: Tensor, crop: int, strength: float) -> 
     return ((z + head * field) * LEVELS_PER_SD + MEDIAN_LEVEL * head).clamp(0, 255), labels
 
 
+def jitter_lesions(planes: Tensor, labels: Tensor, crop: int, strength: float) -> tuple[Tensor, Tensor]:
+    """As for any scan; then sharpness and noise.
+
+    Lesions are seen at the scan's own resolution. There a network can tell its few patients apart by their grain,
+    and so learns a rule for each, which misses plain lesions in anyone else.
+    """
+    planes, labels = jitter_scans(planes, labels, crop, strength)
+    soft = _blurred(planes)
+    planes = planes.lerp(soft, _uniform(planes, strength).clamp(max=1))  # A negative weight sharpens
+    planes = planes.lerp(_blurred(soft), _uniform(planes, strength).clamp(0, 1))
+    noise = torch.randn_like(planes) * _uniform(planes, 0.3 * LEVELS_PER_SD * strength).clamp(min=0)
+    return (planes + noise * (planes > MEDIAN_LEVEL / 4)).clamp(0, 255), labels
+
+
 def jitter_micrographs(planes: Tensor, labels: Tensor, crop: int, strength: float) -> tuple[Tensor, Tensor]:
     """Any turn, stretch, zoom and mirror; then each colour's optical density, the contrast and the brightness."""
     scale = _scales(labels, crop, strength)
@@ -46,6 +61,13 @@ def jitter_micrographs(planes: Tensor, labels: Tensor, crop: int, strength: floa
     mean = light.mean((1, 2, 3), keepdim=True)
     light = (light - mean) * _uniform(planes, 0.25 * strength).exp() + mean + overall_and_by_colour(0.06)
     return 255 * light.clamp(0, 1), labels
+
+
+JITTERS: dict[TaskName, Jitter] = {"tumour": jitter_scans, "lesions": jitter_lesions, "cells": jitter_micrographs}
+
+
+def _blurred(planes: Tensor) -> Tensor:
+    return F.avg_pool2d(planes, 3, 1, 1, count_include_pad=False)
 
 
 def _uniform(like: Tensor, reach: float, by_channel: bool = False) -> Tensor:
