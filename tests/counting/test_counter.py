@@ -9,10 +9,10 @@ from skimage.draw import disk
 from calipers.bundles.trained import Design, Trained
 from calipers.counting.cells import count_image
 from calipers.counting.counter import Counter, Sampled
-from calipers.counting.lesions import count_lesions
+from calipers.counting.lesions import LEAST_MM3, count_lesions
 from calipers.counting.peaks import candidate_rules
 from calipers.datasets.cases import Case
-from calipers.evaluation.counts import candidate_errors
+from calipers.evaluation.counts import candidate_errors, least_volume_errors
 from calipers.imaging.scans import read_scan
 from calipers.imaging.slicing import slice_scan
 from calipers.networks.hardware import place
@@ -91,6 +91,35 @@ def test_lesions_by_slice_and_in_3d_with_a_region_ignored():
     ignored = np.zeros(sliced.levels.shape, bool)
     ignored[4] = True
     assert count_lesions(counter(), sliced, ignored).whole.estimate == 2
+
+
+@pytest.fixture
+def speckled(tmp_path):
+    """Voxels of 2 mm^3. Pieces of 2, 8 and 36 mm^3, of which the two larger are labelled."""
+    labels = np.zeros((32, 32, 6), np.uint8)
+    labels[5:7, 5:7, 1] = labels[20:23, 20:23, 2:4] = 1
+    voxels = np.pad(np.random.default_rng(0).uniform(90, 110, (28, 28, 6)), ((2, 2), (2, 2), (0, 0))) + 800.0 * labels
+    voxels[12, 25, 4] = 900
+    for name, values in (("scan", voxels), ("mask", labels)):
+        nib.save(nib.Nifti1Image(values, np.diag([1, 1, 2 - 1e-7, 1])), tmp_path / f"{name}.nii")
+    return Case("one", "one", tmp_path / "scan.nii", tmp_path / "mask.nii")
+
+
+def lesion_counter(least_mm3=0):
+    plain, prepare = counter(), Slices(size=32, field_mm=32, per_volume=None, total=None)
+    return Counter(plain.trained, plain.recipe.model_copy(update={"prepare": prepare, "least_mm3": least_mm3}))
+
+
+@pytest.mark.parametrize(("least_mm3", "count", "voxels"), [(0, 3, 23), (8, 2, 22), (9, 1, 18), (40, 0, 0)])
+def test_specks_leave_a_scans_count_and_mask_but_not_its_probabilities(speckled, least_mm3, count, voxels):
+    own = lesion_counter(least_mm3)
+    found = count_lesions(own, slice_scan(read_scan(speckled.image), own.recipe.slices))
+    assert (found.whole.estimate, found.maps.mask.sum(), (found.maps.probability > 0.5).sum()) == (count, voxels, 23)
+
+
+def test_the_least_volumes_that_match_the_labels_have_no_error(speckled):
+    (errors,) = least_volume_errors(speckled, lesion_counter())
+    assert list(errors) == [0 if 2 < least <= 8 else 1 for least in LEAST_MM3]
 
 
 def test_lesions_keep_an_epistemic_map_when_their_samples_are_averaged():

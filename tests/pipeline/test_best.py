@@ -1,5 +1,8 @@
 """The `best` preset, small: from `calipers init` to a measurement."""
 
+import json
+from pathlib import Path
+
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -7,10 +10,13 @@ import pytest
 from PIL import Image
 
 import calipers
+from calipers.counting.lesions import LEAST_MM3
 from calipers.counting.readouts import component_centres
 from calipers.datasets.phantoms.brains import write_tumour_patient
 from calipers.datasets.phantoms.tissue import write_tissue_patient
+from calipers.report.methods import methods_paragraph
 from calipers.stages.__main__ import run_stage
+from calipers.stages.common.measuring import measure
 
 SMALL = """
     {task}.split.folds=2
@@ -22,11 +28,11 @@ SMALL = """
 """
 
 
-def run_stages(project, task, network):
+def run_stages(project, task, network, method=None):
     names = ("source", "cases", "split", "augment", "train", "calibrate", "measure")
     for stage in [*((name, task, network) for name in names), ("evaluate", task, "test")]:
         run_stage(*stage)
-    return project.metrics(task)[network]
+    return project.metrics(task)[method or network]
 
 
 def test_cells_are_learned_from_dots(new_project, tmp_path):
@@ -65,3 +71,25 @@ def test_an_ensemble_of_folds_reads_two_sequences(new_project, tmp_path):
     with pytest.raises(calipers.InputError, match="reads t2, t1ce"):
         model.predict(pair[0])
     assert len(model.trained.members) == 2 and not list(project.folder.rglob("*.pt"))
+
+
+def test_the_least_volume_suits_all_folds_and_each_is_scored_with_the_others_choice(new_project, monkeypatch):
+    def errors(case, _):
+        """Fold 0 is best at 20 mm^3, and loses more elsewhere than fold 1, which is best at 3."""
+        split = pd.concat(pd.read_csv(f"work/lesions/split/{part}.csv", dtype=str) for part in ("train", "validation"))
+        in_first = set(split.loc[split["case"] == case.name, "fold"]) == {"0"}
+        return np.abs(np.array([LEAST_MM3]) - (20 if in_first else 3)) * (9 if in_first else 1)
+
+    def noting(job, planes, networks, recipes):
+        scored_with[planes["fold"].iloc[0]] = recipes["thresholds"].least_mm3
+        return measure(job, planes, networks, recipes)
+
+    scored_with = {}
+    monkeypatch.setattr("calipers.stages.calibrate.least_volume_errors", errors)
+    monkeypatch.setattr("calipers.stages.calibrate.measure", noting)
+    settings = "threads=1\ntasks=[lesions]\nlesions.phantoms={patients: 5, size: 32}\nlesions.prepare.size=32"
+    project = new_project(SMALL.format(task="lesions") + settings + "\nlesions.training.epoch_steps=2")
+    figures = run_stages(project, "lesions", "segmentation", "thresholds")
+    card = json.loads(Path("models/lesions/model.json").read_text())
+    assert (scored_with, card["prediction"]["least_mm3"]) == ({0: 3, 1: 20}, 20)
+    assert "under 20 mm³" in methods_paragraph(card, figures).quoted

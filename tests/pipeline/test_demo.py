@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 
 from calipers.bundles.trained import load_trained
 from calipers.counting.cells import count_image
@@ -52,7 +53,7 @@ def test_every_counting_row_has_every_column(demo):
     assert cells["proposed"]["width_raw_50"] < cells["proposed"]["width_raw"]
     lesions = demo.metrics("lesions")
     assert lesions["proposed"]["mae"] == lesions["segmentation_heads"]["mae"]
-    assert {"lesion_recall", "lesion_precision", "lesion_f1", "image_mae"} < set(lesions["proposed"])
+    assert {"lesion_recall", "lesion_precision", "lesion_f1", "lesion_dice", "image_mae"} < set(lesions["proposed"])
 
 
 @pytest.mark.parametrize(
@@ -115,6 +116,13 @@ def test_no_patient_is_in_two_parts(demo):
     for task in ("tumour", "cells", "lesions"):
         parts = pd.concat(map(pd.read_csv, (demo.folder / "work" / task / "split").glob("*.csv")))
         assert parts["split"].nunique() == 3 and parts.groupby("group")["split"].nunique().max() == 1
+
+
+def test_dvc_augments_and_trains_to_the_very_bytes_that_snakemake_did(demo, copy_project):
+    project, stages = copy_project(demo.folder), ["augment@cells", "train_tumour@bayesian"]
+    log = project.run("dvc", "repro", "--force", "--single-item", *stages)
+    assert re.findall(r"Running stage '(.+)'", log) == stages and "epoch 1/12" in log
+    assert YAML().load(project.folder / "dvc.lock") == YAML().load(demo.folder / "dvc.lock")
 
 
 def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, copy_project):

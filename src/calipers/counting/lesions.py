@@ -1,14 +1,35 @@
 """Count the lesions of a scan, by slice and in 3D."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from calipers.counting.counter import Counter, Tally
-from calipers.counting.readouts import component_centres
+from calipers.counting.readouts import component_owners
 from calipers.imaging.maps import Maps
 from calipers.imaging.slicing import SlicedScan
+
+# The candidates for a lesion's least volume. On a tie the first wins, which drops nothing.
+LEAST_MM3 = (0.0, 2.0, 3.0, 5.0, 8.0, 12.0, 20.0, 30.0)
+
+
+@dataclass(frozen=True)
+class LesionMaps(Maps):
+    least_mm3: float
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        mask = self.probability > 0.5
+        owners = component_owners(mask)
+        mask[mask] = _volumes_mm3(owners, self.scan.voxel_ml)[owners] >= self.least_mm3
+        return mask
+
+
+def _volumes_mm3(owners: np.ndarray, voxel_ml: float) -> np.ndarray:
+    """Rounded, since a header's 1 mm may be 0.9999999."""
+    return (np.bincount(owners) * 1000 * voxel_ml).round(3)
 
 
 @dataclass(frozen=True)
@@ -16,6 +37,12 @@ class LesionCount:
     slices: list[Tally]  # For `sliced.indices`
     whole: Tally
     maps: Maps
+    pieces_mm3: list[np.ndarray]  # For each sample, the volume of every piece, however small
+
+
+def counts_above(pieces_mm3: list[np.ndarray], least_mm3: float) -> np.ndarray:
+    """A count for each sample."""
+    return np.array([np.count_nonzero(volumes >= least_mm3) for volumes in pieces_mm3])
 
 
 def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | None = None) -> LesionCount:
@@ -35,7 +62,8 @@ def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | No
             half_widths.append(sampled.half_widths)
     volumes = np.zeros((len(masks[0]), len(sliced.levels), *planes.shape[2:]), bool)
     volumes[:, indices] = np.stack(masks, axis=1)
-    counts = np.array([len(component_centres(volume)) for volume in volumes])
+    pieces = [_volumes_mm3(component_owners(volume), sliced.pixel_ml) for volume in volumes]
+    counts = counts_above(pieces, least := counter.recipe.least_mm3)
     # A lesion spans several slices, so what the arm says of slices is scaled down to lesions.
     per_section = (counts.mean() + 1) / (sum(tally.estimate for tally in slices) + 1)
     whole = counter.tally(
@@ -44,4 +72,4 @@ def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | No
     moments = np.zeros((2, *volumes.shape[1:]), np.float32)
     moments[:, indices] = means, variances
     probability, epistemic = map(sliced.to_scan, torch.from_numpy(moments))
-    return LesionCount(slices, whole, Maps(sliced.scan, probability, epistemic))
+    return LesionCount(slices, whole, LesionMaps(sliced.scan, probability, epistemic, least), pieces)

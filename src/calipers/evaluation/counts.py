@@ -7,7 +7,7 @@ import numpy as np
 from calipers.calibration.scaling import Extent
 from calipers.counting.cells import as_trained_on, count_image, sample_blocks, sample_tile
 from calipers.counting.counter import Counter, Tally
-from calipers.counting.lesions import count_lesions
+from calipers.counting.lesions import LEAST_MM3, count_lesions, counts_above
 from calipers.counting.peaks import candidate_counts
 from calipers.counting.readouts import component_centres
 from calipers.datasets.cases import Case
@@ -44,6 +44,14 @@ def candidate_errors(case: Case, counter: Counter) -> np.ndarray:
         for _, sampled, core in sample_blocks(counter, image)
     ]
     return np.stack([of_tiles, np.abs(np.sum(by_block, axis=0) - count_labels(labels))])
+
+
+def least_volume_errors(case: Case, counter: Counter) -> np.ndarray:
+    """(1, volumes): the absolute error of a scan's count under each of `LEAST_MM3`."""
+    scan, labels = read_lesion_case(case)
+    pieces = count_lesions(counter, slice_scan(scan, counter.recipe.slices), labels == IGNORED).pieces_mm3
+    counts = np.array([[counts_above(pieces, least).mean() for least in LEAST_MM3]])
+    return np.abs(counts - len(component_centres(labels > 0)))
 
 
 def _rows(

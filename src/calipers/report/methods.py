@@ -74,6 +74,7 @@ def _measurement(card: dict[str, Any]) -> str:
             f"The mask was where the mean probability over {views} planes of {', '.join(recipe['sequences']).upper()}"
             f" passed {recipe['mask']['threshold']:g}{specks}."
         )
+    specks = f" Pieces under {least:g} mm³ were left out of a scan's count." if (least := recipe["least_mm3"]) else ""
     if card["network"]["arm"]:
-        return "Counts and their raw bounds came from an interval arm on the frozen network's features."
-    return f"Objects were counted as {_READOUT[recipe['method']['readout']]}."
+        return f"Counts and their raw bounds came from an interval arm on the frozen network's features.{specks}"
+    return f"Objects were counted as {_READOUT[recipe['method']['readout']]}.{specks}"

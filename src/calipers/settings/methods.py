@@ -43,6 +43,7 @@ class TumourPrediction(Prediction):
 
 class CountingPrediction(Prediction):
     deal_flips: bool = False
+    drops_specks: bool = False
     methods: dict[RowName, Method] = Field(min_length=1)
 
 
@@ -78,6 +79,7 @@ class Recipe(Block):
     suppression: PeakRule | None = None
     # For images larger than a tile. A tile's rule makes up for the unseen slivers on its edges, and would overcount.
     whole_suppression: PeakRule | None = None
+    least_mm3: NonNegativeFloat = 0  # Of a lesion
     deal_flips: bool = False
     drops_tint: bool = False  # The networks know fluorescence in grey alone
 

@@ -174,6 +174,12 @@ class CountingTask(Task):
 class CellsTask(CountingTask):
     prepare: Tiles
 
+    @model_validator(mode="after")
+    def _check_specks(self) -> Self:
+        if self.prediction.drops_specks:
+            raise ValueError("only lesions have a least volume; remove 'drops_specks'")
+        return self
+
 
 class LesionsTask(CountingTask):
     prepare: Slices

@@ -1,6 +1,7 @@
 """Run every method on cases that its networks haven't seen, calibrate it there, and save the default model."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,10 +15,11 @@ from calipers.calibration.familiarity import TRAIT, knows_only_grey_fluorescence
 from calipers.calibration.held_out import Calibration
 from calipers.calibration.scaling import fit_scalings
 from calipers.counting.counter import Counter
+from calipers.counting.lesions import LEAST_MM3
 from calipers.counting.peaks import PEAKED, candidate_rules
-from calipers.evaluation.counts import candidate_errors
+from calipers.evaluation.counts import candidate_errors, least_volume_errors
 from calipers.evaluation.items import Measured
-from calipers.settings.methods import Recipe
+from calipers.settings.methods import PeakRule, Recipe
 from calipers.stages.common.compute import set_up
 from calipers.stages.common.fitted import Fitted, save_fitted
 from calipers.stages.common.job import Job
@@ -39,17 +41,18 @@ class _HeldOut:
     def measure(self) -> Measured:
         return measure(self.job, self.planes, load_networks(self.job, self.fold), self.recipes)
 
-    def peak_errors(self) -> dict[str, np.ndarray]:
-        """For each method that counts peaks: the errors of tiles and of whole images under each candidate rule."""
+    def rule_errors(self) -> dict[str, np.ndarray]:
+        """For each method with `_candidates`: the errors (fields, candidates)."""
+        errors_of = least_volume_errors if self.job.name == "lesions" else candidate_errors
         networks, cases = load_networks(self.job, self.fold), cases_in(self.job, self.planes)
         by_maps: dict[tuple[str, ...], np.ndarray] = {}
         errors = {}
-        for name in _peaked(self.job):
+        for name in _candidates(self.job):
             method = self.recipes[name].method
             maps = (method.network, method.sampler, method.readout)  # Methods that differ only in their interval
             if maps not in by_maps:
                 counter = Counter(networks[name], self.recipes[name])
-                by_maps[maps] = np.sum([candidate_errors(case, counter) for case in cases], axis=0)
+                by_maps[maps] = np.sum([errors_of(case, counter) for case in cases], axis=0)
             errors[name] = by_maps[maps]
         return errors
 
@@ -66,11 +69,11 @@ def run(job: Job) -> None:
     if task.split.cross_fits:
         parts = [_HeldOut(job, known[known["fold"] == k], k, recipes) for k in range(known["fold"].max() + 1)]
     else:
-        # Peak rules are chosen leaving out one patient at a time.
-        units = validation.groupby("unit") if _peaked(job) else [("", validation)]
+        # Rules are chosen leaving out one patient at a time.
+        units = validation.groupby("unit") if _candidates(job) else [("", validation)]
         parts = [_HeldOut(job, planes, None, recipes) for _, planes in units]
-    if _peaked(job):
-        recipes, parts = _choose_peak_rules(job, parts)
+    if _candidates(job):
+        recipes, parts = _choose_rules(job, parts)
     held_out = Measured.joined(run_all(job, _HeldOut.measure, parts))
     has_own_validation = task.split.cross_fits and not task.split.ensemble
     write_part(job, "validation", measure(job, validation, main, recipes) if has_own_validation else held_out)
@@ -111,20 +114,27 @@ def run(job: Job) -> None:
     shutil.copyfile(Path("models", job.name, CARD), folder / CARD)  # For the report
 
 
-def _peaked(job: Job) -> list[str]:
-    return [name for name, method in job.task.methods.items() if method.readout in PEAKED]
+def _candidates(job: Job) -> dict[str, dict[str, Sequence[PeakRule | float]]]:
+    """What counts as an object is chosen on held-out cases. By method, and by the field of its recipe."""
+    if getattr(job.task.prediction, "drops_specks", False):
+        return {name: {"least_mm3": LEAST_MM3} for name in job.task.methods}
+    return {
+        name: dict.fromkeys(("suppression", "whole_suppression"), candidate_rules(method.readout))
+        for name, method in job.task.methods.items()
+        if method.readout in PEAKED
+    }
 
 
-def _choose_peak_rules(job: Job, parts: list[_HeldOut]) -> tuple[dict[str, Recipe], list[_HeldOut]]:
+def _choose_rules(job: Job, parts: list[_HeldOut]) -> tuple[dict[str, Recipe], list[_HeldOut]]:
     """New cases get the rules that suit all the parts best. Each part gets those that suit the others."""
-    errors = run_all(job, _HeldOut.peak_errors, parts)
+    errors = run_all(job, _HeldOut.rule_errors, parts)
 
     def chosen_on(counted: list[dict[str, np.ndarray]]) -> dict[str, Recipe]:
         recipes = dict(parts[0].recipes)
-        for name in _peaked(job):
-            rules = candidate_rules(recipes[name].method.readout)
-            for_tiles, for_wholes = (rules[best] for best in np.sum([e[name] for e in counted], axis=0).argmin(1))
-            recipes[name] = recipes[name].model_copy(update={"suppression": for_tiles, "whole_suppression": for_wholes})
+        for name, fields in _candidates(job).items():
+            bests = np.sum([own[name] for own in counted], axis=0).argmin(1)
+            chosen = {field: rules[best] for (field, rules), best in zip(fields.items(), bests, strict=True)}
+            recipes[name] = recipes[name].model_copy(update=chosen)
         return recipes
 
     others = [errors[:index] + errors[index + 1 :] or errors for index in range(len(parts))]

@@ -83,5 +83,6 @@ lesions.networks:
 lesions.arms: {}
 lesions.prediction.default: thresholds
 lesions.prediction.flips: 2
+lesions.prediction.drops_specks: true
 lesions.prediction.methods:
   thresholds: {network: segmentation, sampler: thresholds}
