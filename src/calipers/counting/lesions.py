@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from calipers.counting.counter import Counter, Tally
-from calipers.counting.readouts import component_owners
+from calipers.imaging.instances import keep_pieces, label_objects, piece_sizes
 from calipers.imaging.maps import Maps
 from calipers.imaging.slicing import SlicedScan
 
@@ -21,15 +21,13 @@ class LesionMaps(Maps):
 
     @cached_property
     def mask(self) -> np.ndarray:
-        mask = self.probability > 0.5
-        owners = component_owners(mask)
-        mask[mask] = _volumes_mm3(owners, self.scan.voxel_ml)[owners] >= self.least_mm3
-        return mask
+        voxel_ml = self.scan.voxel_ml
+        return keep_pieces(self.probability > 0.5, lambda sizes: _volumes_mm3(sizes, voxel_ml) >= self.least_mm3)
 
 
-def _volumes_mm3(owners: np.ndarray, voxel_ml: float) -> np.ndarray:
+def _volumes_mm3(sizes: np.ndarray, voxel_ml: float) -> np.ndarray:
     """Rounded, since a header's 1 mm may be 0.9999999."""
-    return (np.bincount(owners) * 1000 * voxel_ml).round(3)
+    return (sizes * 1000 * voxel_ml).round(3)
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def count_lesions(counter: Counter, sliced: SlicedScan, ignored: np.ndarray | No
             half_widths.append(sampled.half_widths)
     volumes = np.zeros((len(masks[0]), len(sliced.levels), *planes.shape[2:]), bool)
     volumes[:, indices] = np.stack(masks, axis=1)
-    pieces = [_volumes_mm3(component_owners(volume), sliced.pixel_ml) for volume in volumes]
+    pieces = [_volumes_mm3(piece_sizes(label_objects(volume)), sliced.pixel_ml) for volume in volumes]
     counts = counts_above(pieces, least := counter.recipe.least_mm3)
     # A lesion spans several slices, so what the arm says of slices is scaled down to lesions.
     per_section = (counts.mean() + 1) / (sum(tally.estimate for tally in slices) + 1)

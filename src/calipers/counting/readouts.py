@@ -11,14 +11,11 @@ from calipers.settings.methods import PeakRule
 from calipers.settings.networks import Output
 
 
-def component_owners(mask: np.ndarray) -> np.ndarray:
-    """The component, from 0, of each pixel of `mask[mask]`. They are 8-connected in 2D and 26-connected in 3D."""
-    return ndimage.label(mask, np.ones((3,) * mask.ndim))[0][mask] - 1
-
-
 def component_centres(mask: np.ndarray) -> np.ndarray:
-    """(K, dimensions): the components' centroids."""
-    where, owners = np.nonzero(mask), component_owners(mask)
+    """(K, dimensions): centroids of the components, 8-connected in 2D and 26-connected in 3D."""
+    labels, _ = ndimage.label(mask, np.ones((3,) * mask.ndim))
+    where = np.nonzero(mask)
+    owners = labels[where] - 1
     return np.column_stack([np.bincount(owners, axis) / np.bincount(owners) for axis in where])
 
 

@@ -1,5 +1,7 @@
 """Instance labels: 0 is background, each object has its own number, and IGNORED is not scored."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import ndimage
 from skimage.measure import label
@@ -34,11 +36,20 @@ def are_dots(labels: np.ndarray) -> bool:
 
 def without_specks(mask: np.ndarray, share: float) -> np.ndarray:
     """`mask` less its pieces that are under `share` of the largest."""
-    if not (share and mask.any()):
+    return keep_pieces(mask, lambda sizes: sizes >= share * sizes.max()) if share else mask
+
+
+def keep_pieces(mask: np.ndarray, is_kept: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`is_kept` judges the pieces of `mask` by their numbers of pixels."""
+    if not mask.any():
         return mask
     (box,) = ndimage.find_objects(mask.view(np.uint8))
     pieces = label_objects(mask[box])
-    sizes = np.bincount(pieces[mask[box]])
     kept = np.zeros_like(mask)
-    kept[box] = (sizes >= share * sizes.max())[pieces]
+    kept[box] = np.r_[False, is_kept(piece_sizes(pieces))][pieces]
     return kept
+
+
+def piece_sizes(pieces: np.ndarray) -> np.ndarray:
+    """The number of pixels with each label, from 1."""
+    return np.bincount(pieces[pieces > 0])[1:]
