@@ -1,5 +1,6 @@
 """The one exception that is the user's to fix, and how a command ends on it."""
 
+import os
 import sys
 from collections.abc import Callable
 
@@ -18,6 +19,9 @@ def exit_status(run: Callable[[], int | None]) -> int:
         return run() or 0
     except InputError as error:
         complain(error)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at the exit would fail again
+        complain("the output was closed early, as by `head`; run it again without that, to go on from here")
     except OSError as error:
         complain(f"{error}; check the path, its permissions and the free space")
     except KeyboardInterrupt:
