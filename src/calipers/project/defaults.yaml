@@ -226,6 +226,7 @@ lesions:
     confidence: 0.9
     draws: 20
     flips: 1
+    deal_flips: false
     drops_specks: false  # True: a scan's count and mask leave out pieces under a volume chosen on held-out cases
     methods:
       segmentation_heads: {network: segmentation, sampler: heads, readout: segmentation}

@@ -83,6 +83,7 @@ lesions.networks:
 lesions.arms: {}
 lesions.prediction.default: thresholds
 lesions.prediction.flips: 2
+lesions.prediction.deal_flips: true
 lesions.prediction.drops_specks: true
 lesions.prediction.methods:
   thresholds: {network: segmentation, sampler: thresholds}
