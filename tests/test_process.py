@@ -33,12 +33,13 @@ def test_a_quick_exit_keeps_the_status_the_output_and_the_exit_handlers(ending, 
     assert (done.returncode, done.stdout, done.stderr.splitlines()[-1:]) == (status, "collects handled", complaint)
 
 
-def test_a_closed_output_ends_in_one_message_that_says_so(monkeypatch):
+@pytest.mark.parametrize("ending", ["print(flush=True)", "pass"])
+def test_a_closed_output_ends_in_one_message_that_says_so(ending, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     reader, writer = os.pipe()
     os.close(reader)
     with os.fdopen(writer) as closed:
-        command = [sys.executable, "-c", PROGRAM.format(ending="print(flush=True)")]
+        command = [sys.executable, "-c", PROGRAM.format(ending=ending)]
         done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, text=True)
     (message,) = done.stderr.splitlines()
     assert done.returncode == 1 and "the output was closed early" in message

@@ -16,7 +16,9 @@ def complain(problem: object) -> None:
 def exit_status(run: Callable[[], int | None]) -> int:
     """What is no fault of the program's ends in one message, and no traceback."""
     try:
-        return run() or 0
+        status = run() or 0
+        sys.stdout.flush()
+        return status
     except InputError as error:
         complain(error)
     except BrokenPipeError:
