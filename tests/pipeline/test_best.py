@@ -45,6 +45,10 @@ def test_cells_are_learned_from_dots(new_project, tmp_path):
     settings = SMALL.format(task="cells") + "threads=1"
     figures = run_stages(new_project(settings, "--cells", tmp_path / "data"), "cells", "centres")
     assert figures["mae"] < 0.3 * figures["mean_truth"] and figures["confidence"] == 0.9
+    model, image = calipers.load("models/cells"), np.asarray(Image.open(next(tmp_path.glob("data/Slide*/*"))))
+    under_a_cold_lamp = model.predict((image * [0.6, 0.8, 1]).astype(np.uint8))
+    assert under_a_cold_lamp.estimate == pytest.approx(model.predict(image).estimate, rel=0.15)
+    assert "another stain" in under_a_cold_lamp.reason
 
 
 def test_an_ensemble_of_folds_reads_two_sequences(new_project, tmp_path):

@@ -50,12 +50,12 @@ class Counter:
         self.keeps_variance = isinstance(recipe.prepare, Slices)  # Only scans get an epistemic map
         self.thresholds = THRESHOLDS if method.sampler == "thresholds" else (0.5,)
         if method.sampler == "draws" and not trained.arm:
-            self._draws = trained.draws(recipe)
+            self.draws = trained.draws(recipe)
         else:
             flips = FLIPS[: 1 if trained.arm else recipe.flips]
             each = math.ceil(len(flips) / trained.design.folds) if recipe.deal_flips else len(flips)
             dealt = cycle(flips)
-            self._draws = [
+            self.draws = [
                 replace(mean, flip=next(dealt)) for mean in map(mean_draw, trained.members) for _ in range(each)
             ]
 
@@ -71,7 +71,7 @@ class Counter:
             yield from sampler(planes[batch], scored[batch])
 
     def sample_backbone(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
-        draws = list(sample_maps(self._draws, torch.tensor(planes)))
+        draws = list(sample_maps(self.draws, torch.tensor(planes)))
         maps = {output: torch.cat([draw[output] for draw in draws], dim=1) for output in draws[0]}
         variance = None
         if self.recipe.method.sampler in ("none", "thresholds"):
@@ -83,7 +83,7 @@ class Counter:
 
     def _through_arm(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
         assert self.trained.arm is not None
-        reading = read_backbone(self._draws[0], planes, scored)
+        reading = read_backbone(self.draws[0], planes, scored)
         with torch.no_grad():
             count, half_widths = self.trained.arm(reading.features.float(), reading.anchors)
         for index, correction in enumerate((count - reading.anchors.mean(1)).tolist()):

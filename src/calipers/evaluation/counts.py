@@ -8,6 +8,7 @@ from calipers.calibration.scaling import Extent
 from calipers.counting.cells import as_trained_on, count_image, sample_blocks, sample_tile
 from calipers.counting.counter import Counter, Tally
 from calipers.counting.lesions import LEAST_MM3, count_lesions, counts_above
+from calipers.counting.palette import in_palette
 from calipers.counting.peaks import candidate_counts
 from calipers.counting.readouts import component_centres
 from calipers.datasets.cases import Case
@@ -69,8 +70,9 @@ def measure_cells(case: Case, counters: Mapping[str, Counter], pictured: str) ->
     image = as_trained_on(first, given)
     rows, previews = [], {}
     for name, counter in counters.items():
-        whole = count_image(counter, image)
-        for index, (tile, truth) in enumerate(labelled_tiles(image, labels, counter)):
+        matched = in_palette(counter, image)
+        whole = count_image(counter, matched)
+        for index, (tile, truth) in enumerate(labelled_tiles(matched, labels, counter)):
             tally = whole.tally if tile.shape == image.shape else counter.tally_plane(sample_tile(counter, tile))
             rows += _rows(name, counter, tally, "plane", truth, index, tile[0].size)
         rows += _rows(name, counter, whole.tally, "whole", count_labels(labels), size=labels.size)

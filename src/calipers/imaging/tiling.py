@@ -6,6 +6,7 @@ from scipy import ndimage
 Window = tuple[slice, slice]
 _PATCH = 4
 _FAINT_LEVELS = 16
+_THINNED_SIDE, _PATCHES_ACROSS = 512, 3
 
 
 def tile_windows(shape: tuple[int, ...], size: int) -> list[Window]:
@@ -26,6 +27,21 @@ def full_tile_windows(shape: tuple[int, ...], size: int) -> list[Window]:
 
 def fits_tile(shape: tuple[int, ...], size: int) -> bool:
     return max(shape[-2:]) <= size
+
+
+def thinned(image: np.ndarray) -> np.ndarray:
+    """Every nth pixel of a large image (3, H, W), which is enough to judge its colours."""
+    step = max(max(image.shape[1:]) // _THINNED_SIDE, 1)
+    return image[:, ::step, ::step]
+
+
+def spread_patches(image: np.ndarray, side: int) -> np.ndarray:
+    """(3, N, side, side): up to nine patches, spread evenly over an image (3, H, W). A smaller one is kept whole."""
+    tops, lefts = (
+        np.linspace(0, max(length - side, 0), min(-(-length // side), _PATCHES_ACROSS)).astype(int)
+        for length in image.shape[1:]
+    )
+    return np.stack([image[:, top : top + side, left : left + side] for top in tops for left in lefts], axis=1)
 
 
 def within(points: np.ndarray, window: Window | None) -> np.ndarray:

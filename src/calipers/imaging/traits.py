@@ -5,10 +5,11 @@ from scipy import ndimage
 
 from calipers.imaging.intensity import standardise
 from calipers.imaging.scans import Scan
+from calipers.imaging.tiling import spread_patches
 
 _SLICES = np.linspace(0.35, 0.8, 8)  # Shares of the head's height
 _RIM_MM = 8
-_PATCH, _PATCHES_ACROSS = 512, 3
+_PATCH = 512
 
 
 def scan_traits(scan: Scan, levels: np.ndarray) -> dict[str, float]:
@@ -35,11 +36,7 @@ def _texture(levels: np.ndarray, spacing_mm: np.ndarray) -> dict[str, float]:
 
 def micrograph_traits(image: np.ndarray) -> dict[str, float]:
     """From an image (3, H, W), or from patches spread over a large one."""
-    tops, lefts = (
-        np.linspace(0, max(side - _PATCH, 0), min(-(-side // _PATCH), _PATCHES_ACROSS)).astype(int)
-        for side in image.shape[1:]
-    )
-    patches = np.stack([image[:, top : top + _PATCH, left : left + _PATCH] for top in tops for left in lefts], axis=1)
+    patches = spread_patches(image, _PATCH)
     red, green, blue = patches.mean((1, 2, 3)) / 255
     grey = patches.mean(0, dtype=np.float32)
     colour = {"brightness": float(np.median(grey)) / 255, "red": float(red - green), "blue": float(blue - green)}

@@ -44,6 +44,7 @@ class TumourPrediction(Prediction):
 class CountingPrediction(Prediction):
     deal_flips: bool = False
     drops_specks: bool = False
+    matches_colours: bool = False
     methods: dict[RowName, Method] = Field(min_length=1)
 
 
@@ -63,6 +64,14 @@ class Prominence(Block):
 
 
 PeakRule = Suppression | Prominence
+Span = tuple[float, float, float]  # The least, the median and the most
+
+
+class Palette(Block):
+    """The colours of the stained images that the networks learned from."""
+
+    white: tuple[Span, Span, Span]  # Of the bare glass: red, green and blue
+    hue: Span  # Of the objects
 
 
 class Recipe(Block):
@@ -82,6 +91,7 @@ class Recipe(Block):
     least_mm3: NonNegativeFloat = 0  # Of a lesion
     deal_flips: bool = False
     drops_tint: bool = False  # The networks know fluorescence in grey alone
+    palette: Palette | None = None
 
     @property
     def slices(self) -> Slices:

@@ -188,6 +188,8 @@ class LesionsTask(CountingTask):
     def _check_outputs(self) -> Self:
         if self.prepare.views != "axial":
             raise ValueError("lesions are counted by axial slice; set prepare.views to axial")
+        if self.prediction.matches_colours:
+            raise ValueError("only micrographs have colours; remove 'matches_colours'")
         for name, row in self.networks.items():
             if row.outputs != ("segmentation",):
                 raise ValueError(f"lesions are counted in 3D, from masks; remove 'outputs' from '{name}'")

@@ -16,7 +16,10 @@ from calipers.calibration.held_out import Calibration
 from calipers.calibration.scaling import fit_scalings
 from calipers.counting.counter import Counter
 from calipers.counting.lesions import LEAST_MM3
+from calipers.counting.palette import colours_of, fit_palette
 from calipers.counting.peaks import PEAKED, candidate_rules
+from calipers.datasets.cases import Case
+from calipers.datasets.labelled import read_cell_case
 from calipers.evaluation.counts import candidate_errors, least_volume_errors
 from calipers.evaluation.items import Measured
 from calipers.settings.methods import PeakRule, Recipe
@@ -74,6 +77,8 @@ def run(job: Job) -> None:
         parts = [_HeldOut(job, planes, None, recipes) for _, planes in units]
     if _candidates(job):
         recipes, parts = _choose_rules(job, parts)
+    if getattr(task.prediction, "matches_colours", False):
+        recipes, parts = _add_palettes(cases_in(job, learned_from), recipes, parts)
     held_out = Measured.joined(run_all(job, _HeldOut.measure, parts))
     has_own_validation = task.split.cross_fits and not task.split.ensemble
     write_part(job, "validation", measure(job, validation, main, recipes) if has_own_validation else held_out)
@@ -139,3 +144,17 @@ def _choose_rules(job: Job, parts: list[_HeldOut]) -> tuple[dict[str, Recipe], l
 
     others = [errors[:index] + errors[index + 1 :] or errors for index in range(len(parts))]
     return chosen_on(errors), [replace(part, recipes=chosen_on(own)) for part, own in zip(parts, others, strict=True)]
+
+
+def _add_palettes(
+    cases: list[Case], recipes: dict[str, Recipe], parts: list[_HeldOut]
+) -> tuple[dict[str, Recipe], list[_HeldOut]]:
+    """New cases get the palette of all these. Each part gets that of the others."""
+    colours = {case.name: found for case in cases if (found := colours_of(*read_cell_case(case))) is not None}
+
+    def added(recipes: dict[str, Recipe], unseen: set[str]) -> dict[str, Recipe]:
+        palette = fit_palette([found for name, found in colours.items() if name not in unseen])
+        return {name: recipe.model_copy(update={"palette": palette}) for name, recipe in recipes.items()}
+
+    own = [replace(part, recipes=added(part.recipes, set(part.planes["case"]))) for part in parts]
+    return added(recipes, set()), own

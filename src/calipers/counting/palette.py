@@ -1,0 +1,75 @@
+"""Bring a stained micrograph's colours back to those that the networks learned from.
+
+Networks tell nuclei by their hue, so another lamp, camera or stain moves a whole image's count one way.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from calipers.calibration.familiarity import DARK
+from calipers.counting.counter import Counter
+from calipers.imaging.stain import hue_of, restained, white_of
+from calipers.imaging.tiling import pad_to, spread_patches, thinned
+from calipers.networks.sampling import sample_maps
+from calipers.settings.data import STRIDE
+from calipers.settings.methods import Palette
+
+_QUANTILES = (0.01, 0.5, 0.99)
+_PATCH = 256
+# Objects of this many pixels in all, about one nucleus, earn half of the shift in hue.
+_HALF_TRUST = 500
+
+
+def colours_of(image: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
+    """Its white and its objects' hue. None if it shows no stained object."""
+    if _is_dark(image) or not (objects := labels > 0).any():
+        return None
+    white = white_of(image)
+    return np.array([*white, hue_of(image[:, objects], white)])
+
+
+def fit_palette(colours: Sequence[np.ndarray]) -> Palette | None:
+    """From the `colours_of` each image."""
+    if not colours:
+        return None
+    *white, hue = np.quantile(colours, _QUANTILES, axis=0).T.round(4).tolist()
+    return Palette(white=white, hue=hue)
+
+
+def in_palette(counter: Counter, image: np.ndarray) -> np.ndarray:
+    """Colours within the palette stay as they are."""
+    palette = counter.recipe.palette
+    if palette is None or _is_dark(image):
+        return image
+    white = white_of(image)
+    new_white = np.array([_reflected(level, *span) for level, span in zip(white, palette.white, strict=True)])
+    # The darkest pixels would not do: in an image without nuclei they are stroma, which would turn blue.
+    objects = _object_colours(counter, restained(spread_patches(image, _PATCH), white, new_white))
+    shift = 0.0
+    if pixels := objects.shape[1]:
+        hue = hue_of(objects, new_white)
+        shift = (_reflected(hue, *palette.hue) - hue) * pixels / (pixels + _HALF_TRUST)
+    return restained(image, white, new_white, shift)
+
+
+def _is_dark(image: np.ndarray) -> bool:
+    return bool(np.median(thinned(image).mean(0)) / 255 < DARK)
+
+
+def _reflected(value: float, least: float, median: float, most: float) -> float:
+    """As far inside the range as it lay outside, up to the median. So a small change of colour makes no jump."""
+    if value < least:
+        return min(2 * least - value, median)
+    return max(2 * most - value, median) if value > most else value
+
+
+def _object_colours(counter: Counter, patches: np.ndarray) -> np.ndarray:
+    """(3, K): the pixels of patches (3, N, H, W) that one pass of one network takes for objects."""
+    height, width = patches.shape[2:]
+    padded = pad_to(patches, *(math.ceil(side / STRIDE) * STRIDE for side in (height, width)))
+    maps = next(sample_maps(counter.draws[:1], torch.tensor(padded.swapaxes(0, 1))))
+    inside = maps.get("segmentation", maps[counter.readouts[0]]).mean(1) > 0.5
+    return patches[:, inside[:, :height, :width].cpu().numpy()]
