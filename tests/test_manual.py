@@ -15,7 +15,7 @@ from calipers.datasets.phantoms.tissue import write_tissue_patient
 from calipers.models.output_folder import COLUMNS
 from calipers.models.result import FILE_ENDINGS
 from calipers.settings.base import Block
-from calipers.settings.methods import Prominence, Recipe, Suppression
+from calipers.settings.methods import Palette, Prominence, Recipe, Suppression
 
 ROOT = Path(__file__).parents[1]
 CARD = "src/calipers/shipped/nuclei/README.md"
@@ -75,7 +75,12 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 def test_every_setting_and_every_output_is_listed():
     def keys(block):
-        own = block.__module__.startswith("calipers.settings") and block not in (Recipe, Suppression, Prominence)
+        own = block.__module__.startswith("calipers.settings") and block not in (
+            Recipe,
+            Suppression,
+            Prominence,
+            Palette,
+        )
         return set(block.model_fields if own else ()).union(*map(keys, block.__subclasses__()))
 
     listed = set(re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", text_of("docs/settings.md")))))

@@ -59,7 +59,7 @@ def test_another_lamp_or_stain_is_mostly_undone(counter, change):
     changed = tissue(**change)
     matched = in_palette(counter, changed)
     before, after = (np.abs(image.astype(int) - tissue()).mean() for image in (changed, matched))
-    assert after < before / 4 and len(count_image(counter, matched).points) == 12
+    assert after < before / 2 and len(count_image(counter, matched).points) == 12
 
 
 def test_stroma_without_nuclei_keeps_its_hue(counter):

@@ -35,8 +35,8 @@ def fit_palette(colours: Sequence[np.ndarray]) -> Palette | None:
     """From the `colours_of` each image."""
     if not colours:
         return None
-    *white, hue = np.quantile(colours, _QUANTILES, axis=0).T.round(4).tolist()
-    return Palette(white=white, hue=hue)
+    *white, (least, _, most) = np.quantile(colours, _QUANTILES, axis=0).T.round(4).tolist()
+    return Palette(white=white, hue=(least, most))
 
 
 def in_palette(counter: Counter, image: np.ndarray) -> np.ndarray:
@@ -51,7 +51,8 @@ def in_palette(counter: Counter, image: np.ndarray) -> np.ndarray:
     shift = 0.0
     if pixels := objects.shape[1]:
         hue = hue_of(objects, new_white)
-        shift = (_reflected(hue, *palette.hue) - hue) * pixels / (pixels + _HALF_TRUST)
+        # Only to the range's edge: some patients' nuclei are redder by nature, and are counted well as they are.
+        shift = (np.clip(hue, *palette.hue) - hue) * pixels / (pixels + _HALF_TRUST)
     return restained(image, white, new_white, shift)
 
 

@@ -71,7 +71,7 @@ class Palette(Block):
     """The colours of the stained images that the networks learned from."""
 
     white: tuple[Span, Span, Span]  # Of the bare glass: red, green and blue
-    hue: Span  # Of the objects
+    hue: tuple[float, float]  # Of the objects: the least and the most
 
 
 class Recipe(Block):
