@@ -34,7 +34,7 @@ def counter():
 
 @pytest.mark.parametrize(("lamp", "depth"), [((1, 1, 1), 1), ((0.8, 0.9, 1), 1), ((1, 1, 1), 1.5)])
 def test_the_hue_is_that_of_the_dye_under_any_lamp_and_at_any_depth(lamp, depth):
-    *white, hue = colours_of(tissue(lamp, depth), LABELS)
+    white, hue, _ = colours_of(tissue(lamp, depth), LABELS)
     assert white == pytest.approx(GLASS * lamp, abs=0.5) and hue == pytest.approx(np.log(0.9 / 0.65), abs=0.01)
 
 
@@ -60,6 +60,13 @@ def test_another_lamp_or_stain_is_mostly_undone(counter, change):
     matched = in_palette(counter, changed)
     before, after = (np.abs(image.astype(int) - tissue()).mean() for image in (changed, matched))
     assert after < before / 2 and len(count_image(counter, matched).points) == 12
+
+
+@pytest.mark.parametrize("cell", [(48, 60, 54), (150, 240, 160)], ids=["phase contrast", "glowing on a pale ground"])
+def test_unstained_images_give_no_palette(cell):
+    image = np.where(LABELS[..., None], cell, (112, 140, 126)).astype(np.uint8).transpose(2, 0, 1)
+    stained, unstained = colours_of(tissue(), LABELS), colours_of(image, LABELS)
+    assert fit_palette([stained, unstained]) is None and fit_palette([stained] * 20 + [unstained]) is not None
 
 
 def test_stroma_without_nuclei_keeps_its_hue(counter):

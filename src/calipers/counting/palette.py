@@ -5,37 +5,47 @@ Networks tell nuclei by their hue, so another lamp, camera or stain moves a whol
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from calipers.calibration.familiarity import DARK
 from calipers.counting.counter import Counter
-from calipers.imaging.stain import hue_of, restained, white_of
+from calipers.imaging.stain import are_dyed, hue_of, restained, white_of
 from calipers.imaging.tiling import pad_to, spread_patches, thinned
 from calipers.networks.sampling import sample_maps
 from calipers.settings.data import STRIDE
 from calipers.settings.methods import Palette
 
 _QUANTILES = (0.01, 0.5, 0.99)
+_STAINED_SHARE = 0.9
 _PATCH = 256
 # Objects of this many pixels in all, about one nucleus, earn half of the shift in hue.
 _HALF_TRUST = 500
 
 
-def colours_of(image: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
-    """Its white and its objects' hue. None if it shows no stained object."""
-    if _is_dark(image) or not (objects := labels > 0).any():
-        return None
-    white = white_of(image)
-    return np.array([*white, hue_of(image[:, objects], white)])
+class Colours(NamedTuple):
+    white: np.ndarray
+    hue: float  # Of the objects
+    stained: bool
 
 
-def fit_palette(colours: Sequence[np.ndarray]) -> Palette | None:
-    """From the `colours_of` each image."""
-    if not colours:
+def colours_of(image: np.ndarray, labels: np.ndarray) -> Colours | None:
+    """None if it is dark, or has no object."""
+    if _is_dark(image) or not (inside := labels > 0).any():
         return None
-    *white, (least, _, most) = np.quantile(colours, _QUANTILES, axis=0).T.round(4).tolist()
+    white, objects = white_of(image), image[:, inside]
+    absorbs = objects.mean() < thinned(image).mean()
+    return Colours(white, hue_of(objects, white), bool(absorbs) and are_dyed(objects, white))
+
+
+def fit_palette(images: Sequence[Colours]) -> Palette | None:
+    """None unless nearly all are stained. In other images the brightest pixels are cells or halos, and no glass."""
+    if not images or np.mean([image.stained for image in images]) < _STAINED_SHARE:
+        return None
+    spans = np.quantile([[*image.white, image.hue] for image in images], _QUANTILES, axis=0)
+    *white, (least, _, most) = spans.T.round(4).tolist()
     return Palette(white=white, hue=(least, most))
 
 

@@ -6,6 +6,7 @@ from calipers.imaging.tiling import thinned
 
 _GLASS_SHARE = 0.01
 _LEAST_DENSITY = 0.01
+_LEAST_DYE_RATIO = 1.25
 
 
 def white_of(image: np.ndarray) -> np.ndarray:
@@ -17,8 +18,18 @@ def white_of(image: np.ndarray) -> np.ndarray:
 
 def hue_of(colours: np.ndarray, white: np.ndarray) -> float:
     """Of pixels (3, K): the log of red's optical density over blue's. More or less of one dye leaves it as it is."""
-    red, _, blue = np.log(white / colours.mean(1).clip(min=1)).clip(min=_LEAST_DENSITY)
+    red, _, blue = _densities(colours, white)
     return float(np.log(red / blue))
+
+
+def are_dyed(colours: np.ndarray, white: np.ndarray) -> bool:
+    """Whether pixels (3, K) absorb one colour more than another. Cells under phase contrast don't, under any lamp."""
+    densities = _densities(colours, white)
+    return bool(densities.max() > _LEAST_DYE_RATIO * densities.min())
+
+
+def _densities(colours: np.ndarray, white: np.ndarray) -> np.ndarray:
+    return np.log(white / colours.mean(1).clip(min=1)).clip(min=_LEAST_DENSITY)
 
 
 def restained(image: np.ndarray, white: np.ndarray, new_white: np.ndarray, hue_shift: float = 0) -> np.ndarray:
