@@ -14,6 +14,9 @@ def augment_store(store: PlaneStore, task: TaskName, seed: int, workers: int) ->
     """Each version of each plane has its own seed, so the result is the same for any `workers`."""
     work = partial(_augment_planes, store, task, seed)
     shares = [range(worker, store.open().size, workers) for worker in range(workers)]
+    if workers == 1:  # Another process would import imgaug again
+        work(shares[0])
+        return
     with ProcessPoolExecutor(workers) as pool:
         list(pool.map(work, shares))
 
