@@ -12,13 +12,12 @@ import pandas as pd
 from out_of_fold import out_of_fold
 from skimage.color import hed_from_rgb, rgb_from_hed
 
-from calipers.calibration.familiarity import DARK
 from calipers.counting.cells import count_image
 from calipers.counting.counter import Counter
 from calipers.counting.palette import in_palette
 from calipers.datasets.labelled import read_cell_case
 from calipers.evaluation.counts import labelled_tiles
-from calipers.imaging.traits import micrograph_traits
+from calipers.imaging.traits import is_dark, micrograph_traits
 
 Change = Callable[[np.ndarray], np.ndarray]  # Of light from 0 to 1, with the colours on the last axis
 
@@ -55,7 +54,7 @@ fitted, cases = out_of_fold("cells")
 rows = []
 for case, networks in cases:
     counter, (image, labels) = Counter(networks, fitted.recipe), read_cell_case(case)
-    if micrograph_traits(image)["brightness"] < DARK:
+    if is_dark(image):
         continue
     for name, change in CHANGES.items():
         changed = np.rint(255 * change(image.T / 255).clip(max=1)).astype(np.uint8).T

@@ -22,7 +22,7 @@ def touching_discs(channels):
 @pytest.mark.parametrize(("task", "channels"), [("cells", 3), ("tumour", 1)])
 def test_the_result_depends_on_the_seed_and_not_on_the_workers(tmp_path, task, channels):
     results = []
-    for seed, workers in ((0, 1), (0, 2), (1, 1)):
+    for seed, workers in ((0, 1), (0, 3), (1, 1)):
         store = PlaneStore(tmp_path / f"{seed}-{workers}")
         planes = store.create((3, 4, channels, 64, 64))
         planes.images[0], planes.labels[0] = touching_discs(channels)

@@ -1,6 +1,5 @@
 """Count the cells of a tile, or of a whole image of any size."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -10,8 +9,7 @@ from calipers.counting.counter import Counter, Sampled, Tally
 from calipers.counting.peaks import PEAKED
 from calipers.counting.readouts import locate
 from calipers.imaging.colour import without_tint
-from calipers.imaging.tiling import Window, fits_tile, is_blank, pad_to, tile_windows, within
-from calipers.settings.data import STRIDE
+from calipers.imaging.tiling import Window, fits_tile, in_whole_strides, is_blank, pad_to, tile_windows, within
 from calipers.settings.networks import Output
 
 # An image is counted in blocks, which bound the memory. Each is seen with a margin and keeps only the
@@ -50,7 +48,7 @@ def sample_blocks(counter: Counter, image: np.ndarray) -> Iterator[tuple[Window,
     for block in tile_windows(image.shape, BLOCK):
         top, left = (max(side.start - MARGIN, 0) for side in block)
         seen = image[:, top : block[0].stop + MARGIN, left : block[1].stop + MARGIN]
-        height, width = (math.ceil(side / STRIDE) * STRIDE for side in seen.shape[1:])
+        height, width = map(in_whole_strides, seen.shape[1:])
         core = (slice(block[0].start - top, block[0].stop - top), slice(block[1].start - left, block[1].stop - left))
         yield block, next(counter.sample_backbone(*_padded(counter, seen, height, width))), core
 

@@ -3,19 +3,17 @@
 Networks tell nuclei by their hue, so another lamp, camera or stain moves a whole image's count one way.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from calipers.calibration.familiarity import DARK
 from calipers.counting.counter import Counter
 from calipers.imaging.stain import are_dyed, hue_of, restained, white_of
-from calipers.imaging.tiling import pad_to, spread_patches, thinned
+from calipers.imaging.tiling import in_whole_strides, pad_to, spread_patches, thinned
+from calipers.imaging.traits import is_dark
 from calipers.networks.sampling import sample_maps
-from calipers.settings.data import STRIDE
 from calipers.settings.methods import Palette
 
 _QUANTILES = (0.01, 0.5, 0.99)
@@ -33,7 +31,7 @@ class Colours(NamedTuple):
 
 def colours_of(image: np.ndarray, labels: np.ndarray) -> Colours | None:
     """None if it is dark, or has no object."""
-    if _is_dark(image) or not (inside := labels > 0).any():
+    if is_dark(image) or not (inside := labels > 0).any():
         return None
     white, objects = white_of(image), image[:, inside]
     absorbs = objects.mean() < thinned(image).mean()
@@ -52,7 +50,7 @@ def fit_palette(images: Sequence[Colours]) -> Palette | None:
 def in_palette(counter: Counter, image: np.ndarray) -> np.ndarray:
     """Colours within the palette stay as they are."""
     palette = counter.recipe.palette
-    if palette is None or _is_dark(image):
+    if palette is None or is_dark(image):
         return image
     white = white_of(image)
     new_white = np.array([_reflected(level, *span) for level, span in zip(white, palette.white, strict=True)])
@@ -66,10 +64,6 @@ def in_palette(counter: Counter, image: np.ndarray) -> np.ndarray:
     return restained(image, white, new_white, shift)
 
 
-def _is_dark(image: np.ndarray) -> bool:
-    return bool(np.median(thinned(image).mean(0)) / 255 < DARK)
-
-
 def _reflected(value: float, least: float, median: float, most: float) -> float:
     """As far inside the range as it lay outside, up to the median. So a small change of colour makes no jump."""
     if value < least:
@@ -80,7 +74,7 @@ def _reflected(value: float, least: float, median: float, most: float) -> float:
 def _object_colours(counter: Counter, patches: np.ndarray) -> np.ndarray:
     """(3, K): the pixels of patches (3, N, H, W) that one pass of one network takes for objects."""
     height, width = patches.shape[2:]
-    padded = pad_to(patches, *(math.ceil(side / STRIDE) * STRIDE for side in (height, width)))
+    padded = pad_to(patches, in_whole_strides(height), in_whole_strides(width))
     maps = next(sample_maps(counter.draws[:1], torch.tensor(padded.swapaxes(0, 1))))
     inside = maps.get("segmentation", maps[counter.readouts[0]]).mean(1) > 0.5
     return patches[:, inside[:, :height, :width].cpu().numpy()]

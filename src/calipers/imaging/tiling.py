@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from calipers.settings.data import STRIDE
+
 Window = tuple[slice, slice]
 _PATCH = 4
 _FAINT_LEVELS = 16
@@ -50,6 +52,11 @@ def within(points: np.ndarray, window: Window | None) -> np.ndarray:
         return points
     starts, stops = np.array([(side.start, side.stop) for side in window]).T
     return points[((points >= starts) & (points < stops)).all(axis=1)]
+
+
+def in_whole_strides(length: int) -> int:
+    """The least side, of this length or more, that every network takes."""
+    return -(-length // STRIDE) * STRIDE
 
 
 def pad_to(values: np.ndarray, height: int, width: int, fill: int = 0) -> np.ndarray:

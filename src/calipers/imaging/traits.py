@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from calipers.calibration.familiarity import DARK
 from calipers.imaging.intensity import standardise
 from calipers.imaging.scans import Scan
 from calipers.imaging.tiling import spread_patches
@@ -39,8 +40,17 @@ def micrograph_traits(image: np.ndarray) -> dict[str, float]:
     patches = spread_patches(image, _PATCH)
     red, green, blue = patches.mean((1, 2, 3)) / 255
     grey = patches.mean(0, dtype=np.float32)
-    colour = {"brightness": float(np.median(grey)) / 255, "red": float(red - green), "blue": float(blue - green)}
+    colour = {"brightness": _brightness(grey), "red": float(red - green), "blue": float(blue - green)}
     return colour | _detail(_smoothed(grey, np.ones(2)), np.ones(grey.shape, bool))
+
+
+def is_dark(image: np.ndarray) -> bool:
+    """By the trait `brightness`, without the cost of the others."""
+    return _brightness(spread_patches(image, _PATCH).mean(0, dtype=np.float32)) < DARK
+
+
+def _brightness(grey: np.ndarray) -> float:
+    return float(np.median(grey)) / 255
 
 
 def _smoothed(planes: np.ndarray, spacing: np.ndarray) -> list[np.ndarray]:

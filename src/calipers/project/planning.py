@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from calipers.calibration.familiarity import DARK
 from calipers.datasets.cases import Case, list_cases
 from calipers.errors import InputError
 from calipers.imaging.instances import are_dots
 from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
-from calipers.imaging.traits import micrograph_traits
+from calipers.imaging.tiling import in_whole_strides
+from calipers.imaging.traits import is_dark
 from calipers.project.machine import Machine, this_machine
 from calipers.settings.data import STRIDE
 from calipers.settings.tasks import Task, TaskName
@@ -75,7 +75,7 @@ def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
         elif len(dots := np.argwhere(labels > 0)) > 1:
             gaps += list(KDTree(dots).query(dots, 2)[0][:, 1])
     # Small images would otherwise be mostly padding.
-    tile = min(max(math.ceil(max(sides, default=tile) / STRIDE) * STRIDE, _USUAL_CROP), tile)
+    tile = min(max(in_whole_strides(max(sides, default=tile)), _USUAL_CROP), tile)
     settings: dict[str, Any] = {"prepare.size": tile}
     if gaps:
         # The closest dots are those of objects that touch, and so a diameter apart.
@@ -93,7 +93,7 @@ def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
 def _any_is_dark(cases: Sequence[Case]) -> bool:
     for case in cases:
         with suppress(InputError):
-            if micrograph_traits(read_micrograph(case.image))["brightness"] < DARK:
+            if is_dark(read_micrograph(case.image)):
                 return True
     return False
 
