@@ -15,6 +15,7 @@ import pytest
 import torch
 from ruamel.yaml import YAML
 
+from calipers.cli.main import main
 from calipers.datasets.cases import find_cases
 from calipers.datasets.phantoms.tissue import write_tissue_patient
 from calipers.stages.__main__ import run_stage
@@ -64,10 +65,14 @@ class Project:
         assert (done.returncode == 0) == succeeds, done.stdout[-5000:]
         return done.stdout
 
-    def init(self, settings, *flags, preset="demo"):
+    def init(self, settings, *flags, preset="demo", in_own_process=False):
         self.folder.mkdir(exist_ok=True)
         overrides = [line.strip() for line in settings.splitlines() if line.strip()]
-        self.run("calipers", "init", ".", "--preset", preset, *flags, "--set", *overrides)
+        arguments = ["init", str(self.folder), "--preset", preset, *map(str, flags), "--set", *overrides]
+        if in_own_process:
+            self.run("calipers", *arguments)
+        else:
+            assert main(arguments) == 0
         return self
 
     def snakemake(self, *flags, gpus=1, succeeds=True):
@@ -150,8 +155,8 @@ def own_cells(tmp_path):
 def new_project(tmp_path, monkeypatch):
     """Makes a project, by default with the best preset, and steps into it."""
 
-    def make(settings, *flags, preset="best"):
-        project = Project(tmp_path / "project").init(settings, *flags, preset=preset)
+    def make(settings, *flags, preset="best", **options):
+        project = Project(tmp_path / "project").init(settings, *flags, preset=preset, **options)
         monkeypatch.chdir(project.folder)
         monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
         return project

@@ -27,7 +27,7 @@ def test_a_wheel_holds_a_whole_project_and_the_nuclei_model(new_project, tmp_pat
     wheel = next(WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"]))
     ZipFile(wheel).extractall(tmp_path / "installed")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "installed"))
-    project = new_project(FOLDS)
+    project = new_project(FOLDS, in_own_process=True)
     assert Path("src/calipers").resolve() == tmp_path / "installed/calipers"
     for name in ("Snakefile", "workflow/rules/stages.smk", "workflow/profiles/slurm/profile.yaml", "envs/cpu.yaml"):
         assert Path(name).read_bytes() == (ROOT / name).read_bytes()

@@ -23,7 +23,8 @@ SMALL = """
     {task}.training.filters=4
     {task}.training.levels=2
     {task}.training.crop=32
-    {task}.training.epochs=4
+    {task}.training.epochs=2
+    {task}.training.batch=8
     {task}.training.learning_rate=0.02
 """
 

@@ -15,9 +15,16 @@ def bounds(
     """Lower bounds stop at 0. An infinite half-width, the open side of a one-sided interval, stays so."""
     is_open = np.isinf(half_widths)
     closed = np.where(is_open, 0, half_widths)
-    widened = scale * closed + np.asarray(offset)[..., None]
-    reach = np.where(is_open, np.inf, widened)
-    return np.maximum(estimate - reach[..., 0], 0), estimate + reach[..., 1]
+    offsets = np.asarray(offset)[..., None]
+    widened = scale * closed + offsets
+    below, above = np.unstack(np.where(is_open, np.inf, widened), axis=-1)
+    return np.maximum(estimate - below, 0), estimate + above
+
+
+def facing_truth(estimate: np.ndarray, half_widths: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The half-width on the side where the truth lies."""
+    below, above = half_widths[..., 0], half_widths[..., 1]
+    return np.where(truth < estimate, below, above)
 
 
 def fit_affine(
@@ -25,7 +32,7 @@ def fit_affine(
 ) -> tuple[float, float]:
     """The scale and offset, both at least 0, of the narrowest intervals that reach the coverage."""
     error = np.abs(truth - estimate)
-    facing = np.where(truth < estimate, half_widths[:, 0], half_widths[:, 1])
+    facing = facing_truth(estimate, half_widths, truth)
     closed = np.isfinite(facing)
     error, facing = np.where(closed, error, 0), np.where(closed, facing, 0)
     needed = items_needed(len(error), confidence)
@@ -47,7 +54,8 @@ def _candidate_scales(half_width: np.ndarray, error: np.ndarray) -> np.ndarray:
     points = np.unique(np.column_stack([np.append(half_width, 0), np.append(error, 0)]), axis=0)
     points = points[:: len(points) // _MOST_CANDIDATES + 1]
     first, second = np.triu_indices(len(points), k=1)
-    run, rise = (points[second] - points[first]).T
+    starts, ends = points[first], points[second]
+    run, rise = (ends - starts).T
     usable = (run > SLACK) & (rise > 0)
     slopes = np.unique(np.append(rise[usable] / run[usable], 0))
     return slopes[:: len(slopes) // _MOST_CANDIDATES + 1]

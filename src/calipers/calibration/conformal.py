@@ -13,7 +13,7 @@ _SLACK = 1e-7
 
 def scores_of(estimate: np.ndarray, spread: np.ndarray, half_widths: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """An error towards the open side of a one-sided interval, where its raw half-width is infinite, scores 0."""
-    facing = np.where(truth < estimate, half_widths[..., 0], half_widths[..., 1])
+    facing = affine.facing_truth(estimate, half_widths, truth)
     return np.where(np.isinf(facing), 0, np.abs(truth - estimate) / spread)
 
 

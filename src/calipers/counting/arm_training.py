@@ -49,7 +49,8 @@ def _cache(backbone: UNet, planes: Planes) -> _Cache:
     versions, rows = np.arange(planes.versions).repeat(planes.size), np.tile(planes.rows, planes.versions)
     draw, features, anchors, counts = mean_draw(backbone), [], [], []
     for batch in batch_slices((len(rows), *planes.images.shape[2:])):
-        images, labels = (array[versions[batch], rows[batch]] for array in (planes.images, planes.labels))
+        chosen = versions[batch], rows[batch]
+        images, labels = planes.images[chosen], planes.labels[chosen]
         reading = read_backbone(draw, images, labels != IGNORED)
         features.append(reading.features)
         anchors.append(reading.anchors)

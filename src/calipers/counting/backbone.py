@@ -31,7 +31,8 @@ def read_backbone(draw: Draw, planes: np.ndarray, scored: np.ndarray) -> Reading
         raw = network.heads(levels[-1], planes.shape)
     cells = planes.shape[-1] // STRIDE
     features = torch.cat([F.avg_pool2d(level.float(), level.shape[-1] // cells) for level in levels], dim=1)
-    maps = {output: activate(output, values).cpu().numpy() * scored[:, None] for output, values in raw.items()}
+    inside = scored[:, None]
+    maps = {output: activate(output, values).cpu().numpy() * inside for output, values in raw.items()}
     anchors = [
         [np.mean([read_counts(output, head, None) for head in values[index]]) for output, values in maps.items()]
         for index in range(len(planes))

@@ -65,7 +65,8 @@ def count_image(counter: Counter, image: np.ndarray) -> CellCount:
     for block, sampled, core in sample_blocks(counter, image):
         found, points = _read(counter, sampled, core)
         counts.append(found)
-        objects.append(points + np.array([outer.start - inner.start for outer, inner in zip(block, core, strict=True)]))
+        corner = np.array([outer.start - inner.start for outer, inner in zip(block, core, strict=True)])
+        objects.append(points + corner)
         uncertainty[block] = _uncertainty(sampled)[core]
     tally = counter.tally(np.sum(counts, axis=0), *_arm_totals(counter, image))
     return CellCount(tally, np.concatenate(objects), uncertainty)

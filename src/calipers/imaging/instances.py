@@ -18,9 +18,15 @@ def label_objects(values: np.ndarray) -> np.ndarray:
     return labels
 
 
+def areas_of(labels: np.ndarray) -> np.ndarray:
+    """Each object's number of pixels."""
+    pixels = labels[labels > 0]
+    return np.unique_counts(pixels).counts
+
+
 def count_labels(labels: np.ndarray) -> int:
     """An object that a warp has torn in two keeps its label, and so counts once."""
-    return len(np.unique(labels[labels > 0]))
+    return len(areas_of(labels))
 
 
 def objects_in(labels: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
@@ -30,7 +36,7 @@ def objects_in(labels: np.ndarray, window: tuple[slice, slice]) -> np.ndarray:
 
 def are_dots(labels: np.ndarray) -> bool:
     """Whether objects are marked by a pixel each, and not by their outlines."""
-    areas = np.unique(labels[labels > 0], return_counts=True)[1]
+    areas = areas_of(labels)
     return len(areas) > 0 and bool(np.mean(areas == 1) >= 0.9)
 
 

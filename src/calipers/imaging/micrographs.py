@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from calipers.errors import InputError
 from calipers.imaging.files import MICROGRAPH_ENDINGS, files_under
-from calipers.imaging.instances import label_objects
+from calipers.imaging.instances import areas_of, label_objects
 
 MOST_PIXELS = 400_000_000
 _PILLOW_LIMIT = Lock()
@@ -91,7 +91,7 @@ def read_micrograph_labels(path: Path) -> np.ndarray:
     if path.is_dir():
         return _from_object_files(path)
     labels = label_objects(_mask_values(path))
-    specks = np.count_nonzero(np.bincount(labels[labels > 0])[1:] <= 2)
+    specks = np.count_nonzero(areas_of(labels) <= 2)
     if specks > 2 * label_objects(labels > 0).max():
         raise InputError(f"{path}: has soft edges, whose shades would count as objects; save it without smoothing")
     return labels

@@ -27,9 +27,9 @@ def lesion_overlay(sliced: SlicedScan, mask: np.ndarray) -> Image.Image:
     """The slice with the most lesion."""
     shown = _shown_slice(sliced, mask)
     grey = _grey(sliced.levels[shown])
-    colour = np.where(mask[shown, ..., None], (grey + _GREEN) / 2, grey).astype(np.uint8)
-    extent_mm = np.array(grey.shape[:2]) * sliced.scan.spacing_mm[1:]
-    height, width = (round(2 * side) for side in extent_mm.tolist())
+    tinted = (grey + _GREEN) / 2
+    colour = np.where(mask[shown, ..., None], tinted, grey).astype(np.uint8)
+    height, width = (round(2 * side) for side in _extent_mm(sliced, grey).tolist())
     return Image.fromarray(_upright(colour)).resize((width, height), Image.Resampling.NEAREST)
 
 
@@ -53,7 +53,7 @@ def scan_previews(
     """The slice with the most in its mask. Both uncertainties keep one scale, so that cases can be compared."""
     shown = _shown_slice(sliced, maps.mask if truth is None else maps.mask | truth)
     rows, columns = bounding_box(sliced.levels.max(axis=0))
-    extent_mm = np.array(sliced.levels[0, rows, columns].shape) * sliced.scan.spacing_mm[1:]
+    extent_mm = _extent_mm(sliced, sliced.levels[0, rows, columns])
     height, width = np.maximum(extent_mm * _PREVIEW_SIDE / extent_mm.max(), 1).astype(int)
 
     def view(plane: np.ndarray) -> np.ndarray:
@@ -90,8 +90,13 @@ def _upright(plane: np.ndarray) -> np.ndarray:
     return plane[::-1, ::-1]
 
 
+def _extent_mm(sliced: SlicedScan, plane: np.ndarray) -> np.ndarray:
+    spacing = sliced.scan.spacing_mm[1:]
+    return spacing * plane.shape[:2]
+
+
 def _grey(levels: np.ndarray) -> np.ndarray:
-    return np.minimum(levels * 1.5, 255)[..., None]
+    return (levels * 1.5).clip(max=255)[..., None]
 
 
 def _heat(grey: np.ndarray, share: np.ndarray) -> np.ndarray:

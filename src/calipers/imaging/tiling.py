@@ -43,7 +43,8 @@ def spread_patches(image: np.ndarray, side: int) -> np.ndarray:
         np.linspace(0, max(length - side, 0), min(-(-length // side), _PATCHES_ACROSS)).astype(int)
         for length in image.shape[1:]
     )
-    return np.stack([image[:, top : top + side, left : left + side] for top in tops for left in lefts], axis=1)
+    patches = [image[:, top : top + side, left : left + side] for top in tops for left in lefts]
+    return np.stack(patches, axis=1)
 
 
 def within(points: np.ndarray, window: Window | None) -> np.ndarray:

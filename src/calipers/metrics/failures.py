@@ -18,8 +18,9 @@ def pairwise_dice(overlaps: np.ndarray) -> float:
     first, second = np.triu_indices(len(overlaps), k=1)
     if not len(first):
         return np.nan
-    sizes = overlaps[first, first] + overlaps[second, second]
-    return float(np.where(sizes > 0, 2 * overlaps[first, second] / np.maximum(sizes, 1), 1).mean())
+    own, shared = overlaps.diagonal(), overlaps[first, second]
+    sizes = np.add.outer(own, own)[first, second]
+    return float(np.where(sizes > 0, 2 * shared / np.maximum(sizes, 1), 1).mean())
 
 
 def spearman(trust: np.ndarray, dice: np.ndarray) -> float:

@@ -7,7 +7,7 @@ from calipers.metrics.resampling import GroupBootstrap
 
 def interval_score(lower: np.ndarray, upper: np.ndarray, truth: np.ndarray, confidence: float) -> np.ndarray:
     """Width + (2 / alpha) x the distance by which the truth is missed. Lower is better."""
-    miss = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
+    miss = (lower - truth).clip(min=0) + (truth - upper).clip(min=0)
     return upper - lower + 2 / (1 - confidence) * miss
 
 

@@ -21,7 +21,7 @@ def boundary_band(truth: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
 
 def reliability_bins(probability: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:
     """Sums in each of BINS equal ranges of probability. They add up over cases."""
-    bins = np.minimum(probability * BINS, BINS - 1).astype(np.intp)
+    bins = (probability * BINS).clip(max=BINS - 1).astype(np.intp)
     summed = {"voxels": None, "probability": probability, "truth": truth, "squared_error": (probability - truth) ** 2}
     return {name: np.bincount(bins, values, BINS) for name, values in summed.items()}
 

@@ -32,7 +32,8 @@ class GroupBootstrap:
 
     def summarise(self, name: str, figure: np.ndarray) -> dict[str, float]:
         """The value with its `_low` and `_high`. One group alone gives no interval."""
-        finite = figure[1:][np.isfinite(figure[1:])]
+        resampled = figure[1:]
+        finite = resampled[np.isfinite(resampled)]
         low, high = np.quantile(finite, _TAILS) if self.groups > 1 and len(finite) else (np.nan, np.nan)
         return {name: float(figure[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
 

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from calipers.datasets.cases import Case, list_cases
 from calipers.errors import InputError
-from calipers.imaging.instances import are_dots
+from calipers.imaging.instances import are_dots, areas_of
 from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
 from calipers.imaging.tiling import in_whole_strides
@@ -71,7 +71,7 @@ def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
     for labels in _masks(cases):
         sides.append(max(labels.shape))
         if not are_dots(labels):
-            diameters += list(2 * np.sqrt(np.unique(labels[labels > 0], return_counts=True)[1] / np.pi))
+            diameters += [2 * math.sqrt(area / math.pi) for area in areas_of(labels)]
         elif len(dots := np.argwhere(labels > 0)) > 1:
             gaps += list(KDTree(dots).query(dots, 2)[0][:, 1])
     # Small images would otherwise be mostly padding.

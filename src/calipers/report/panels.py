@@ -15,7 +15,8 @@ _TRUTH, _PREDICTION = "#00e676", "#ff9100"
 def _window(scan: np.ndarray) -> tuple[float, float]:
     """From the background to the bright end, but never so far that a bright tumour leaves the brain dark."""
     low = float(scan.min())
-    typical, bright = np.percentile(scan[scan > low], [50, 99.8])
+    head = scan[scan > low]
+    typical, bright = np.percentile(head, [50, 99.8])
     return low, min(bright, low + 3 * (typical - low))
 
 

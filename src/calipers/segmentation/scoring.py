@@ -89,4 +89,5 @@ class Reference:
     def panels(self, result: Segmentation) -> np.ndarray:
         """(5, rows, columns): the scan, truth, prediction, aleatoric and epistemic maps of the shown slice."""
         volumes = (result.scan.voxels, self.truth, result.mask, result.aleatoric, result.epistemic)
-        return np.nan_to_num(np.stack([volume[self.shown_slice] for volume in volumes], dtype=np.float32))
+        slices = [volume[self.shown_slice] for volume in volumes]
+        return np.nan_to_num(np.stack(slices, dtype=np.float32))

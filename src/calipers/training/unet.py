@@ -80,7 +80,8 @@ class UNetObjective:
         self.by_object = np.repeat(train.rows, counts)  # Each object's plane
 
     def losses(self, rng: np.random.Generator) -> Iterator[Tensor]:
-        order = self.train.rows[rng.permutation(max(self.examples, self.train.size))[: self.examples] % self.train.size]
+        shuffled = rng.permutation(max(self.examples, self.train.size))[: self.examples]
+        order = self.train.rows[shuffled % self.train.size]
         if len(self.by_object):
             order = np.where(
                 rng.random(len(order)) < self.row.object_share, rng.choice(self.by_object, len(order)), order
@@ -103,10 +104,11 @@ class UNetObjective:
             rows = rows[:: math.ceil(len(rows) * self.side**2 / _WATCHED_PIXELS)]
         total = 0.0
         for seed, batch in enumerate(batch_slices((len(rows), self.side, self.side))):
-            images = to_device(self.validation.images[0, rows[batch]])
+            chosen = rows[batch]
+            images = to_device(self.validation.images[0, chosen])
             with make_draws([self.network], 1, seed)[0].applied():
                 outputs = self.network(images)
-            total += float(self._loss(outputs, self.validation.labels[0, rows[batch]])) * len(images)
+            total += float(self._loss(outputs, self.validation.labels[0, chosen])) * len(images)
         figures = {"validation_loss": total / len(rows)}
         if self.flipout:
             sigma = torch.cat([layer.sigma.flatten() for layer in self.flipout])
