@@ -118,6 +118,7 @@ cells:
     batch: 8
     crop: 64
     jitter: 0
+    dye_jitter: 0  # How far haematoxylin and eosin each vary in strength
     mixup: 0  # The most of another tile, and of its targets, that is blended into each
     object_share: 0
     optimiser: adam

@@ -11,7 +11,7 @@ if [[ $task == tumour ]]; then
 else
     figures='mae|width_conformal' method=centres
     changes=(prediction.flips=1 prediction.methods.centres.readout=segmentation training.jitter=0
-        training.optimiser=adam training.object_share=0)
+        training.optimiser=adam training.object_share=0 training.dye_jitter=0)
 fi
 
 calipers init "$dir" "--$task" "$data" --set "$task.split.file=$split" "$task.split.folds=2" "$task.training.epochs=8"

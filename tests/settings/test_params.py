@@ -68,6 +68,7 @@ def test_tasks_without_data_are_off_and_paths_become_absolute(params, tmp_path, 
         ("lesions.prediction.matches_colours=true", "only micrographs have colours"),
         ("cells.prediction.drops_specks=true", "only lesions have a least volume"),
         ("lesions.networks.segmentation.faint_share=0.5", "only tumours can be made faint"),
+        ("tumour.networks.bayesian.dye_jitter=0.3", "only micrographs have dyes"),
         ("seed", "key=value"),
     ],
 )

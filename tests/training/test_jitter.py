@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 import torch
+from skimage.color import hed2rgb, rgb2hed
 
-from calipers.training.jitter import JITTERS
+from calipers.training.jitter import JITTERS, vary_dyes
 
 
 @pytest.mark.parametrize("jitter", JITTERS.values())
@@ -30,3 +32,14 @@ def test_lesions_alone_get_both_a_finer_and_a_coarser_grain():
 
     ratios = grain("lesions") / grain("tumour")  # One seed gives both the same warps and contrasts
     assert (ratios < 0.6).float().mean() > 0.1 and (ratios > 1.5).float().mean() > 0.1
+
+
+def test_each_dye_is_scaled_by_its_own_factor_as_scikit_image_unmixes_it():
+    amounts = np.random.default_rng(0).uniform(0.01, 0.06, (4, 4, 3))
+    planes = torch.tensor(255 * hed2rgb(amounts)).movedim(-1, 0).float().expand(300, -1, -1, -1)
+    varied = vary_dyes(planes, 0.35).movedim(1, -1).double().numpy()
+    shifts = np.log(rgb2hed(varied / 255) / amounts).reshape(300, -1, 3)
+    assert np.ptp(shifts, axis=1).max() < 1e-3  # One factor for a whole plane
+    haematoxylin, eosin, third = shifts[:, 0].T
+    assert np.abs([haematoxylin, eosin]).max(1) == pytest.approx(0.35, abs=0.01) and np.abs(third).max() < 1e-3
+    assert abs(np.corrcoef(haematoxylin, eosin)[0, 1]) < 0.2

@@ -158,6 +158,16 @@ def test_mixup_blends_in_no_padding():
     assert levels[levels > 60].unique().tolist() == [200]
 
 
+@pytest.mark.parametrize(("reach", "colours"), [(0, 1), (0.35, 8)])
+def test_training_varies_the_dyes_only_when_asked(reach, colours):
+    planes = Planes(np.full((1, 8, 3, 32, 32), 150, np.uint8), np.ones((1, 8, 32, 32), np.int16))
+    row = NetworkRow(filters=2, levels=2, epochs=1, batch=8, schedule="linear", learning_rate=1, dye_jitter=reach)
+    network, seen = UNet(3, row), []
+    network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].cpu()))
+    list(UNetObjective(network, planes, planes, row, 0, jitter_scans).losses(np.random.default_rng(0)))
+    assert len(torch.cat(seen)[..., 0, 0].unique(dim=0)) == colours
+
+
 @pytest.mark.parametrize(("share", "faded"), [(0, 0), (0.5, 2)])
 def test_training_fades_tumours_only_when_asked(share, faded):
     planes = Planes(np.full((1, 8, 1, 32, 32), 200, np.uint8), np.ones((1, 8, 32, 32), np.int16))

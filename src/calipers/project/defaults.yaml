@@ -121,6 +121,7 @@ cells:
     batch: 8
     crop: null
     jitter: 0
+    dye_jitter: 0  # How far haematoxylin and eosin each vary in strength
     mixup: 0  # The most of another tile, and of its targets, that is blended into each
     object_share: 0
     optimiser: adam

@@ -43,6 +43,7 @@ class NetworkRow(Architecture, Optimisation):
     crop: int | None = Field(default=None, ge=2 * STRIDE, multiple_of=STRIDE)
     epoch_steps: PositiveInt | None = None
     jitter: float = Field(default=0, ge=0, le=2)
+    dye_jitter: float = Field(default=0, ge=0, le=1)
     object_share: Share = 0
     faint_share: Share = 0
     mixup: float = Field(default=0, ge=0, le=0.5)

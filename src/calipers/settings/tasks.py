@@ -68,6 +68,8 @@ class Task(Block):
         for name, row in self.networks.items():
             if row.crop is not None and row.crop > self.prepare.size:
                 raise ValueError(f"the crop of '{name}' is larger than prepare.size; lower it")
+            if row.dye_jitter and isinstance(self.prepare, Slices):
+                raise ValueError("only micrographs have dyes; remove 'dye_jitter'")
         for name, trained in self.rows.items():
             if trained.schedule == "plateau" and (self.split.ensemble or self.split.folds == 0):
                 raise ValueError(

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 
 import torch
+from skimage.color import hed_from_rgb, rgb_from_hed
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -64,6 +65,19 @@ def jitter_micrographs(planes: Tensor, labels: Tensor, crop: int, strength: floa
 
 
 JITTERS: dict[TaskName, Jitter] = {"tumour": jitter_scans, "lesions": jitter_lesions, "cells": jitter_micrographs}
+
+
+def vary_dyes(planes: Tensor, reach: float) -> Tensor:
+    """Scale each micrograph's haematoxylin, and its eosin, by up to exp(+-reach) (Tellez et al. 2018).
+
+    Scaling each colour can't stand in for this: both dyes absorb all three.
+    """
+    gains = torch.ones(len(planes), 1, 3, dtype=torch.float64)
+    gains[..., :2].uniform_(-reach, reach).exp_()
+    mixing = (torch.tensor(hed_from_rgb) * gains @ torch.tensor(rgb_from_hed)).float()
+    log_light = (planes.clamp(min=1) / 255).log()
+    mixed = torch.einsum("nchw,ncd->ndhw", log_light, mixing.to(planes.device, non_blocking=True))
+    return 255 * mixed.exp().clamp(max=1)
 
 
 def _blurred(planes: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from calipers.networks.sampling import batch_slices, make_draws
 from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow, Output
 from calipers.training.fading import fade
-from calipers.training.jitter import Jitter, jitter_scans
+from calipers.training.jitter import Jitter, jitter_scans, vary_dyes
 from calipers.training.loop import fit
 from calipers.training.losses import (
     free_energy,
@@ -125,10 +125,12 @@ class UNetObjective:
         planes = to_device(images)
         if self.row.faint_share:
             planes = fade(planes.float(), torch.from_numpy(labels), self.row.faint_share)
-        if not self.row.jitter:
-            return planes, labels
-        planes, warped = self.jitter(planes.float(), torch.from_numpy(labels), self.crop, self.row.jitter)
-        return planes, warped.numpy()
+        if self.row.jitter:
+            planes, warped = self.jitter(planes.float(), torch.from_numpy(labels), self.crop, self.row.jitter)
+            labels = warped.numpy()
+        if self.row.dye_jitter:
+            planes = vary_dyes(planes.float(), self.row.dye_jitter)
+        return planes, labels
 
     def _example(self, index: int, side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         (version,) = self.train.pick_versions(1, self.augmented_share, rng)

@@ -45,6 +45,7 @@ cells.training.epoch_steps: 100
 cells.training.batch: 16
 cells.training.crop: 64
 cells.training.jitter: 1.2
+cells.training.dye_jitter: 0.35
 cells.training.object_share: 0.7
 cells.training.optimiser: muon
 cells.training.learning_rate: 0.004
