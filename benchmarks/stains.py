@@ -10,7 +10,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from out_of_fold import out_of_fold
-from skimage.color import hed_from_rgb, rgb_from_hed
 
 from calipers.counting.cells import count_image
 from calipers.counting.counter import Counter
@@ -18,6 +17,7 @@ from calipers.counting.palette import in_palette
 from calipers.datasets.labelled import read_cell_case
 from calipers.evaluation.counts import labelled_tiles
 from calipers.imaging.traits import is_dark, micrograph_traits
+from calipers.training.jitter import dye_mixing
 
 Change = Callable[[np.ndarray], np.ndarray]  # Of light from 0 to 1, with the colours on the last axis
 
@@ -28,7 +28,7 @@ def densities(*factors: float) -> Change:
 
 
 def dyes(haematoxylin: float, eosin: float) -> Change:
-    mixing = hed_from_rgb * [haematoxylin, eosin, 1] @ rgb_from_hed
+    mixing = dye_mixing(np.array([haematoxylin, eosin, 1]))
     return lambda light: np.exp(np.log(light.clip(min=1 / 255)) @ mixing)
 
 

@@ -62,10 +62,8 @@ def test_micrographs(tmp_path, radius, expected):
     assert task["prepare"]["size"] == 208
 
 
-@pytest.mark.parametrize(
-    ("backgrounds", "jitters"), [((200, 180), (1.2, 0.35)), ((10, 20), (0.5, 0)), ((200, 20), (0.5, 0))]
-)
-def test_tiles_are_strongly_jittered_only_if_all_are_bright(tmp_path, backgrounds, jitters):
+@pytest.mark.parametrize(("backgrounds", "jitter"), [((200, 180), 1.2), ((10, 20), 0.5), ((200, 20), 0.5)])
+def test_tiles_are_strongly_jittered_only_if_all_are_bright(tmp_path, backgrounds, jitter):
     mask = np.zeros((64, 64), bool)
     mask[disk((30, 30), 7)] = True
     for kind in ("images", "masks"):
@@ -74,4 +72,4 @@ def test_tiles_are_strongly_jittered_only_if_all_are_bright(tmp_path, background
         Image.fromarray(np.where(mask, 100, level).astype(np.uint8)).save(tmp_path / f"images/{level}.png")
         Image.fromarray(mask).save(tmp_path / f"masks/{level}.png")
     training = planned("cells", tmp_path)["training"]
-    assert (training["mixup"], training["jitter"], training["dye_jitter"]) == (0, *jitters)
+    assert (training["mixup"], training["jitter"], training["dye_jitter"]) == (0, jitter, 0.35)

@@ -158,14 +158,17 @@ def test_mixup_blends_in_no_padding():
     assert levels[levels > 60].unique().tolist() == [200]
 
 
-@pytest.mark.parametrize(("reach", "colours"), [(0, 1), (0.35, 8)])
-def test_training_varies_the_dyes_only_when_asked(reach, colours):
+@pytest.mark.parametrize(("reach", "varied"), [(0, 0), (0.35, 5)])
+def test_training_varies_the_dyes_only_when_asked_and_only_of_bright_images(reach, varied):
     planes = Planes(np.full((1, 8, 3, 32, 32), 150, np.uint8), np.ones((1, 8, 32, 32), np.int16))
+    planes.images[0, :3] = 40
+    planes.images[0, -1, :, 8:], planes.labels[0, -1, 8:] = 0, IGNORED  # A bright image that is mostly padding
     row = NetworkRow(filters=2, levels=2, epochs=1, batch=8, schedule="linear", learning_rate=1, dye_jitter=reach)
     network, seen = UNet(3, row), []
     network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0].cpu()))
     list(UNetObjective(network, planes, planes, row, 0, jitter_scans).losses(np.random.default_rng(0)))
-    assert len(torch.cat(seen)[..., 0, 0].unique(dim=0)) == colours
+    colours = torch.cat(seen)[..., 0, 0].tolist()
+    assert (colours.count([40] * 3), colours.count([150] * 3)) == (3, 5 - varied)
 
 
 @pytest.mark.parametrize(("share", "faded"), [(0, 0), (0.5, 2)])

@@ -20,8 +20,8 @@ def label_objects(values: np.ndarray) -> np.ndarray:
 
 def areas_of(labels: np.ndarray) -> np.ndarray:
     """Each object's number of pixels."""
-    pixels = labels[labels > 0]
-    return np.unique_counts(pixels).counts
+    sizes = piece_sizes(labels)
+    return sizes[sizes > 0]
 
 
 def count_labels(labels: np.ndarray) -> int:

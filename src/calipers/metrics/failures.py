@@ -19,7 +19,7 @@ def pairwise_dice(overlaps: np.ndarray) -> float:
     if not len(first):
         return np.nan
     own, shared = overlaps.diagonal(), overlaps[first, second]
-    sizes = np.add.outer(own, own)[first, second]
+    sizes = own[first] + own[second]
     return float(np.where(sizes > 0, 2 * shared / np.maximum(sizes, 1), 1).mean())
 
 

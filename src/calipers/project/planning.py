@@ -36,7 +36,7 @@ _USUAL_CROP = 64
 # Objects narrower than this many pixels need a network that starts on single pixels.
 _SMALL_OBJECT = 8
 # It has no stain whose hue could vary.
-_FLUORESCENCE = {"training.jitter": 0.5, "training.dye_jitter": 0}
+_FLUORESCENCE = {"training.jitter": 0.5}
 
 
 def plan(name: TaskName, task: Task) -> dict[str, Any]:

@@ -6,6 +6,7 @@ Labels stay on the CPU, where the targets are made from them, so that a step nev
 import math
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from skimage.color import hed_from_rgb, rgb_from_hed
 from torch import Tensor
@@ -74,10 +75,15 @@ def vary_dyes(planes: Tensor, reach: float) -> Tensor:
     """
     gains = torch.ones(len(planes), 1, 3, dtype=torch.float64)
     gains[..., :2].uniform_(-reach, reach).exp_()
-    mixing = (torch.tensor(hed_from_rgb) * gains @ torch.tensor(rgb_from_hed)).float()
+    mixing = torch.from_numpy(dye_mixing(gains.numpy())).float()
     log_light = (planes.clamp(min=1) / 255).log()
     mixed = torch.einsum("nchw,ncd->ndhw", log_light, mixing.to(planes.device, non_blocking=True))
     return 255 * mixed.exp().clamp(max=1)
+
+
+def dye_mixing(gains: np.ndarray) -> np.ndarray:
+    """The matrix on a pixel's log colours that scales its haematoxylin, its eosin and the rest by `gains`."""
+    return hed_from_rgb * gains @ rgb_from_hed
 
 
 def _blurred(planes: Tensor) -> Tensor:

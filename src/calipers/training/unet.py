@@ -10,6 +10,7 @@ from torch import Tensor
 
 from calipers.datasets.store import Planes
 from calipers.imaging.instances import IGNORED, count_labels
+from calipers.imaging.traits import is_dark
 from calipers.networks.hardware import autocast, place, to_device
 from calipers.networks.sampling import batch_slices, make_draws
 from calipers.networks.unet import UNet
@@ -49,6 +50,12 @@ def _labelled(labels: np.ndarray) -> Tensor:
     return to_device(labels[:, None] != IGNORED)
 
 
+def _is_stained(image: np.ndarray, labels: np.ndarray) -> bool:
+    """Fluorescence has no dyes that absorb light. A small image's black padding is not its background."""
+    known = labels != IGNORED
+    return bool(known.any()) and not is_dark(image[:, known.any(1)][..., known.any(0)])
+
+
 def _blend(labels: np.ndarray, most: float) -> Tensor:
     """How much each plane takes of the one before it: nothing where that is padding, or otherwise has no label."""
     known = _labelled(labels).roll(1, 0)
@@ -78,6 +85,9 @@ class UNetObjective:
         self.dice_terms = [(weight, loss) for weight, loss in terms if weight]
         counts = [count_labels(train.labels[0, index]) for index in train.rows] if row.object_share else 0
         self.by_object = np.repeat(train.rows, counts)  # Each object's plane
+        self.is_stained = np.zeros(train.images.shape[1], bool)
+        for index in train.rows if row.dye_jitter else ():
+            self.is_stained[index] = _is_stained(train.images[0, index], train.labels[0, index])
 
     def losses(self, rng: np.random.Generator) -> Iterator[Tensor]:
         shuffled = rng.permutation(max(self.examples, self.train.size))[: self.examples]
@@ -128,8 +138,9 @@ class UNetObjective:
         if self.row.jitter:
             planes, warped = self.jitter(planes.float(), torch.from_numpy(labels), self.crop, self.row.jitter)
             labels = warped.numpy()
-        if self.row.dye_jitter:
-            planes = vary_dyes(planes.float(), self.row.dye_jitter)
+        if self.is_stained[indices].any():
+            planes, stained = planes.float(), to_device(np.flatnonzero(self.is_stained[indices]))
+            planes[stained] = vary_dyes(planes[stained], self.row.dye_jitter)
         return planes, labels
 
     def _example(self, index: int, side: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
