@@ -43,3 +43,12 @@ def test_a_closed_output_ends_in_one_message_that_says_so(ending, monkeypatch):
         done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, text=True)
     (message,) = done.stderr.splitlines()
     assert done.returncode == 1 and "the output was closed early" in message
+
+
+@pytest.mark.parametrize(("given", "seen"), [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "ACTIVE"}, "ACTIVE")])
+def test_idle_threads_sleep_unless_the_user_says_otherwise(given, seen, tmp_path, monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    (tmp_path / "reads_at_import.py").write_text("import os; print(os.environ['OMP_WAIT_POLICY'])")
+    program = "from calipers.process import run_process; run_process('reads_at_import', int)"
+    output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=os.environ | given, text=True)
+    assert output.strip() == seen

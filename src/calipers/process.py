@@ -18,6 +18,8 @@ from calipers.errors import exit_status
 def run_process(module: str, run: Callable[[], int | None]) -> NoReturn:
     """Import `module`, which `run` needs. Exit handlers still run, but `run` must close the files that it writes."""
     status = 1  # Python's own, after a traceback
+    # A thread that spins while it waits keeps the core from the one that it waits for, if anything else is running.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
     @atexit.register  # Before the libraries register theirs, and so called after them
     def leave() -> None:
