@@ -45,10 +45,22 @@ def test_a_closed_output_ends_in_one_message_that_says_so(ending, monkeypatch):
     assert done.returncode == 1 and "the output was closed early" in message
 
 
-@pytest.mark.parametrize(("given", "seen"), [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "ACTIVE"}, "ACTIVE")])
-def test_idle_threads_sleep_unless_the_user_says_otherwise(given, seen, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("entry", "words", "given", "seen"),
+    [
+        ("cli.main:command", "predict nuclei a.png --out out", {}, "PASSIVE"),
+        ("cli.main:command", "predict nuclei a.png --out out", {"OMP_WAIT_POLICY": "ACTIVE"}, "ACTIVE"),
+        ("stages.__main__:main", "measure cells", {}, "PASSIVE"),
+        ("stages.__main__:main", "train cells centres", {}, "None"),
+    ],
+)
+def test_idle_threads_sleep_except_in_training_or_as_the_user_says(entry, words, given, seen, monkeypatch):
     monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
-    (tmp_path / "reads_at_import.py").write_text("import os; print(os.environ['OMP_WAIT_POLICY'])")
-    program = "from calipers.process import run_process; run_process('reads_at_import', int)"
-    output = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=os.environ | given, text=True)
-    assert output.strip() == seen
+    module, function = entry.split(":")
+    program = f"""
+import os, sys, calipers.{module} as module
+module.run_process = lambda *_: print(os.environ.get("OMP_WAIT_POLICY"), "torch" in sys.modules)
+module.{function}()
+"""
+    output = subprocess.check_output([sys.executable, "-c", program, *words.split()], env=os.environ | given, text=True)
+    assert output.split() == [seen, "False"]

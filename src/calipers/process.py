@@ -15,11 +15,14 @@ from typing import NoReturn
 from calipers.errors import exit_status
 
 
+def let_idle_threads_sleep() -> None:
+    """Call it before torch is imported. On a busy machine, a spinning thread keeps a core from the one it waits for."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
 def run_process(module: str, run: Callable[[], int | None]) -> NoReturn:
     """Import `module`, which `run` needs. Exit handlers still run, but `run` must close the files that it writes."""
     status = 1  # Python's own, after a traceback
-    # A thread that spins while it waits keeps the core from the one that it waits for, if anything else is running.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
     @atexit.register  # Before the libraries register theirs, and so called after them
     def leave() -> None:

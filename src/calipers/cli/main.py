@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from calipers import __version__
 from calipers.errors import exit_status
-from calipers.process import run_process
+from calipers.process import let_idle_threads_sleep, run_process
 
 _DATA_HELP = "%s, as a folder or a CSV of image,mask,group"
 _MODEL_HELP = "a model folder, such as models/tumour; or nuclei, the model that comes with calipers"
@@ -104,4 +104,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def command() -> NoReturn:
+    let_idle_threads_sleep()
     run_process(*_parse(None))

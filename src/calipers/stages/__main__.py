@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 
 from calipers.errors import InputError
-from calipers.process import run_process
+from calipers.process import let_idle_threads_sleep, run_process
 from calipers.settings.params import TASKS, load_params
 from calipers.stages.common.job import Job, start_logging
 
@@ -19,6 +19,8 @@ def main() -> None:
     parser.add_argument("--part", type=int, help="train just this fold or member, as far as its last checkpoint")
     arguments = parser.parse_args()
     start_logging(" ".join(sys.argv[1:]))
+    if arguments.stage not in ("train", "arm"):  # Their many small steps would wait for threads to wake
+        let_idle_threads_sleep()
     run = partial(run_stage, arguments.stage, arguments.task, arguments.row, arguments.part)
     run_process(f"calipers.stages.{arguments.stage}", run)
 
