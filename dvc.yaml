@@ -109,6 +109,9 @@ stages:
         - src/calipers/training
         - src/calipers/imaging/intensity.py
         - src/calipers/imaging/scans.py
+        - src/calipers/imaging/traits.py
+        - src/calipers/imaging/tiling.py
+        - src/calipers/calibration/familiarity.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -136,6 +139,9 @@ stages:
         - src/calipers/training
         - src/calipers/imaging/intensity.py
         - src/calipers/imaging/scans.py
+        - src/calipers/imaging/traits.py
+        - src/calipers/imaging/tiling.py
+        - src/calipers/calibration/familiarity.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -163,6 +169,9 @@ stages:
         - src/calipers/training
         - src/calipers/imaging/intensity.py
         - src/calipers/imaging/scans.py
+        - src/calipers/imaging/traits.py
+        - src/calipers/imaging/tiling.py
+        - src/calipers/calibration/familiarity.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
