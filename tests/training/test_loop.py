@@ -169,6 +169,7 @@ def test_training_varies_the_dyes_only_when_asked_and_only_of_bright_images(reac
     list(UNetObjective(network, planes, planes, row, 0, jitter_scans).losses(np.random.default_rng(0)))
     colours = torch.cat(seen)[..., 0, 0].tolist()
     assert (colours.count([40] * 3), colours.count([150] * 3)) == (3, 5 - varied)
+    assert len(set(map(tuple, colours))) == 1 + max(varied, 1)  # Each varied plane has a colour of its own
 
 
 @pytest.mark.parametrize(("share", "faded"), [(0, 0), (0.5, 2)])
