@@ -109,9 +109,8 @@ stages:
         - src/calipers/training
         - src/calipers/imaging/intensity.py
         - src/calipers/imaging/scans.py
-        - src/calipers/imaging/traits.py
+        - src/calipers/imaging/darkness.py
         - src/calipers/imaging/tiling.py
-        - src/calipers/calibration/familiarity.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -139,9 +138,8 @@ stages:
         - src/calipers/training
         - src/calipers/imaging/intensity.py
         - src/calipers/imaging/scans.py
-        - src/calipers/imaging/traits.py
+        - src/calipers/imaging/darkness.py
         - src/calipers/imaging/tiling.py
-        - src/calipers/calibration/familiarity.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:
@@ -169,9 +167,8 @@ stages:
         - src/calipers/training
         - src/calipers/imaging/intensity.py
         - src/calipers/imaging/scans.py
-        - src/calipers/imaging/traits.py
+        - src/calipers/imaging/darkness.py
         - src/calipers/imaging/tiling.py
-        - src/calipers/calibration/familiarity.py
         - src/calipers/datasets/store.py
         - src/calipers/imaging/instances.py
       outs:

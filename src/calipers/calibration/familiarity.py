@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from calipers.settings.data import DARK
+
 Ranges = dict[str, tuple[float, float]]
 TRAIT = "trait_"  # Begins the names of their columns, in a table of cases
-DARK = 0.3  # A micrograph whose brightness is under this has a dark background, as in fluorescence
 _ONE_SIDED_LEVEL = 0.999
 _MOST_SDS = 5
 

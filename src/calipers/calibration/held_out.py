@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from calipers.calibration import conformal
-from calipers.calibration.familiarity import DARK, TRAIT, Ranges, fit_ranges, oddities, traits_in
+from calipers.calibration.familiarity import TRAIT, Ranges, fit_ranges, oddities, traits_in
 from calipers.calibration.outer import Outer
 from calipers.calibration.review import doubt_limit
 from calipers.calibration.scaling import Extent, columns
 from calipers.errors import InputError
 from calipers.settings.base import Block
+from calipers.settings.data import DARK
 
 MISSED = "missed_"  # Begins the names of those columns, in a table of items
 Background = Literal["bright", "dark"]

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from calipers.counting.counter import Counter
+from calipers.imaging.darkness import is_dark
 from calipers.imaging.stain import are_dyed, hue_of, restained, white_of
 from calipers.imaging.tiling import in_whole_strides, pad_to, spread_patches, thinned
-from calipers.imaging.traits import is_dark
 from calipers.networks.sampling import sample_maps
 from calipers.settings.methods import Palette
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from calipers.calibration.familiarity import DARK
 from calipers.imaging.tiling import thinned
+from calipers.settings.data import DARK
 
 # The share of an image's energy that lies along one colour. JPEG's noise leaves more than this; a second dye doesn't.
 _ONE_HUE = 0.98

@@ -3,14 +3,13 @@
 import numpy as np
 from scipy import ndimage
 
-from calipers.calibration.familiarity import DARK
+from calipers.imaging.darkness import PATCH, brightness
 from calipers.imaging.intensity import standardise
 from calipers.imaging.scans import Scan
 from calipers.imaging.tiling import spread_patches
 
 _SLICES = np.linspace(0.35, 0.8, 8)  # Shares of the head's height
 _RIM_MM = 8
-_PATCH = 512
 
 
 def scan_traits(scan: Scan, levels: np.ndarray) -> dict[str, float]:
@@ -30,27 +29,18 @@ def _texture(levels: np.ndarray, spacing_mm: np.ndarray) -> dict[str, float]:
     # White matter is the flattest tissue. It is the brightest on T1, the darkest on T2, and between on FLAIR.
     slope = np.hypot(*(ndimage.correlate1d(smoothed[2], [-1, 0, 1], axis) / spacing_mm[axis - 1] for axis in (1, 2)))
     slope = ndimage.gaussian_filter(slope, 2 / spacing_mm, axes=(1, 2))[inside]
-    brightness = smoothed[1][inside]
-    flat = np.median(brightness[slope <= np.quantile(slope, 0.15)])
-    return {"contrast": float(np.mean(brightness < flat)), **_detail(smoothed, inside)}
+    tissue = smoothed[1][inside]
+    flat = np.median(tissue[slope <= np.quantile(slope, 0.15)])
+    return {"contrast": float(np.mean(tissue < flat)), **_detail(smoothed, inside)}
 
 
 def micrograph_traits(image: np.ndarray) -> dict[str, float]:
     """From an image (3, H, W), or from patches spread over a large one."""
-    patches = spread_patches(image, _PATCH)
+    patches = spread_patches(image, PATCH)
     red, green, blue = patches.mean((1, 2, 3)) / 255
     grey = patches.mean(0, dtype=np.float32)
-    colour = {"brightness": _brightness(grey), "red": float(red - green), "blue": float(blue - green)}
+    colour = {"brightness": brightness(grey), "red": float(red - green), "blue": float(blue - green)}
     return colour | _detail(_smoothed(grey, np.ones(2)), np.ones(grey.shape, bool))
-
-
-def is_dark(image: np.ndarray) -> bool:
-    """By the trait `brightness`, without the cost of the others."""
-    return _brightness(spread_patches(image, _PATCH).mean(0, dtype=np.float32)) < DARK
-
-
-def _brightness(grey: np.ndarray) -> float:
-    return float(np.median(grey)) / 255
 
 
 def _smoothed(planes: np.ndarray, spacing: np.ndarray) -> list[np.ndarray]:

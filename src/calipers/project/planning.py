@@ -10,11 +10,11 @@ from scipy.spatial import KDTree
 
 from calipers.datasets.cases import Case, list_cases
 from calipers.errors import InputError
+from calipers.imaging.darkness import is_dark
 from calipers.imaging.instances import are_dots, areas_of
 from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
 from calipers.imaging.tiling import in_whole_strides
-from calipers.imaging.traits import is_dark
 from calipers.project.machine import Machine, this_machine
 from calipers.settings.data import STRIDE
 from calipers.settings.tasks import Task, TaskName

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from calipers.datasets.store import Planes
+from calipers.imaging.darkness import is_dark
 from calipers.imaging.instances import IGNORED, count_labels
-from calipers.imaging.traits import is_dark
 from calipers.networks.hardware import autocast, place, to_device
 from calipers.networks.sampling import batch_slices, make_draws
 from calipers.networks.unet import UNet
