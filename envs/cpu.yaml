@@ -20,6 +20,7 @@ dependencies:
       - pillow>=13
       - pooch>=1.9
       - pydantic>=2.14,<3
+      - pygtrie<2.7
       - requests
       - ruamel.yaml>=0.19
       - ruamel.yaml.clib

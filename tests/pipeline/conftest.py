@@ -9,10 +9,12 @@ import sys
 from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
+from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 from calipers.cli.main import main
@@ -28,8 +30,7 @@ TINY = """
     tumour.prepare.size=32
     tumour.training.epochs=12
     tumour.training.dice_weight=1
-    tumour.networks={bayesian: {}, ensemble: {bayesian: none, members: 2, epochs: 1}}
-    tumour.networks.designs={bayesian: all, norm: batch, attention: central, kl_schedule: blundell, epochs: 1}
+    tumour.networks={bayesian: {}}
     tumour.prediction.draws=3
     tumour.studies.draws={counts: [2, 4], repeats: 2, slice_step: 4}
     tumour.studies.degradation.ladders={blur: [4.4], rician: [0.3]}
@@ -83,14 +84,22 @@ class Project:
         return set(re.findall(r"^rule (\w+):", self.snakemake("--dry-run", *flags), re.MULTILINE)) - {"all"}
 
     def reproduce(self, *targets):
-        """The stages that `dvc repro` ran."""
-        return re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", *targets))
+        """The stages that DVC ran. They run in this process, since a new one takes longer to start than they take."""
+        ran = []
+
+        def run_here(stage, **_):
+            run_stage(*stage.cmd.removeprefix("python -m calipers.stages").split())
+            ran.append(stage.name)
+
+        with chdir(self.folder), patch("dvc.stage.run.cmd_run", run_here), Repo() as repo:
+            repo.reproduce(list(targets))
+        return ran
 
     def prepare_cells(self):
         """Run the stages that come before training, in this process."""
         with chdir(self.folder):
             for stage in ("source", "cases", "split", "augment"):
-                run_stage(stage, "cells", "")
+                run_stage(stage, "cells")
 
     def commit(self):
         self.run("git", "add", "-A")

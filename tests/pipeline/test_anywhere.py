@@ -50,6 +50,7 @@ def test_stages_that_run_together_get_a_gpu_each(tmp_path, monkeypatch):
 
 def test_folds_train_apart_on_two_gpus_and_the_model_reaches_a_second_clone(new_project, tmp_path, monkeypatch):
     project = new_project(FOLDS)
+    project.reproduce("settings", "augment@cells")
     # Each Python process notes what it is, and which GPU it may see.
     Path("src/sitecustomize.py").write_text(
         "import os, sys\nif '--part' in sys.orig_argv and 'calipers.stages' in sys.orig_argv:\n"
@@ -57,11 +58,11 @@ def test_folds_train_apart_on_two_gpus_and_the_model_reaches_a_second_clone(new_
     )
     with monkeypatch.context() as patch:
         patch.setenv("CUDA_VISIBLE_DEVICES", "98,99")
-        log = project.snakemake("calibrate_cells", gpus=2)
+        log = project.snakemake("train_cells_centres", gpus=2)
         Path("src/sitecustomize.py").unlink()
     assert sorted(re.findall(r"sees GPU (\S+)", log)) == ["98", "99"]
     assert Path("logs/train_cells_centres.log").read_text().count("resuming after epoch 2") == 2
-    assert project.planned("calibrate_cells") == set()
+    assert project.reproduce("calibrate@cells") == ["calibrate@cells"] and project.planned("calibrate_cells") == set()
 
     project.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
     project.commit()

@@ -20,7 +20,7 @@ CELLS_EVALUATION = {"calibrate_cells", "validate_cells", "measure_cells", "test_
 
 
 def test_neither_tool_has_anything_left_to_do(demo):
-    assert demo.reproduce() == []
+    assert "Data and pipelines are up to date" in demo.run("dvc", "repro")
     assert "Nothing to be done" in demo.snakemake()
     assert demo.run("git", "status", "--porcelain") == ""
 
@@ -32,7 +32,7 @@ def test_lint_is_clean(demo):
 def test_one_gpu_keeps_trainings_from_overlapping(demo):
     events = re.findall(r"^localrule (\w+):|^Finished jobid: \d+ \(Rule: (\w+)\)", demo.log, re.MULTILINE)
     trainings = [bool(start) for start, end in events if (start or end).startswith(("train_", "arm_"))]
-    assert trainings == [True, False] * 10
+    assert trainings == [True, False] * 8
     # Each stage takes one of the two cores, so nothing but the GPU claim held them apart.
     assert any(first[0] and second[0] for first, second in pairwise(events))
 
@@ -129,11 +129,23 @@ def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, copy_project):
     project = copy_project(demo.folder)
     project.set("cells.arms.proposed.coverage_weight", 0.01)
     assert project.planned() == {"settings", "arm_cells_proposed", *CELLS_EVALUATION}
-    project.snakemake("test_cells")
-    assert project.reproduce("validate@cells", "test@cells") == ["validate@cells"]
+    project.snakemake("calibrate_cells")
+    assert set(project.reproduce("validate@cells", "test@cells")) == {"validate@cells", "measure@cells", "test@cells"}
     changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))
     assert set(changes) == {"metrics/cells.json", "metrics/cells-validation.json"}
     assert {key.split(".")[0] for key in changes["metrics/cells.json"]} == {"proposed"}
+
+
+def test_further_tumour_networks_join_the_comparison_and_leave_the_first_alone(demo, copy_project):
+    project = copy_project(demo.folder)
+    project.set("tumour.networks.ensemble", {"bayesian": "none", "members": 2, "epochs": 1})
+    designs = {"bayesian": "all", "norm": "batch", "attention": "central", "kl_schedule": "blundell", "epochs": 1}
+    project.set("tumour.networks.designs", designs)
+    trained = {stage for stage in project.reproduce() if stage.startswith("train")}
+    assert trained == {"train_tumour@ensemble", "train_tumour@designs"}
+    rows = project.metrics("tumour")
+    assert rows["bayesian"] == demo.metrics("tumour")["bayesian"]
+    assert rows["bayesian"]["dice"] not in (rows["ensemble"]["dice"], rows["designs"]["dice"])
 
 
 def test_a_changed_source_file_reruns_just_what_depends_on_it(demo, copy_project):

@@ -30,27 +30,25 @@ SMALLEST = """
 """
 
 
-def kill(folder, times):
+@pytest.fixture
+def unbroken(new_project):
+    project = new_project(SMALLEST, preset="demo")
+    project.reproduce()
+    return project
+
+
+def test_killed_runs_end_with_the_metrics_of_an_unbroken_one(unbroken, tmp_path):
+    # The script takes a finished project as it is, and spreads the kills over the seconds given.
+    unbroken.folder.rename(tmp_path / "unbroken")
+    (tmp_path / "unbroken.seconds").write_text("25")
     script = Path(__file__).parents[2] / "benchmarks/kill.py"
     settings = [line.strip() for line in SMALLEST.strip().splitlines()]
-    return subprocess.check_output([sys.executable, script, folder, f"--kills={times}", "--set", *settings], text=True)
+    output = subprocess.check_output([sys.executable, script, tmp_path, "--kills=4", "--set", *settings], text=True)
+    assert "The same metrics after 4 kills" in output
 
 
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    """A finished project, which the script compares its killed ones with."""
-    kill(folder := tmp_path_factory.mktemp("kills"), 0)
-    return folder / "unbroken"
-
-
-@pytest.mark.xdist_group("unbroken")
-def test_killed_runs_end_with_the_metrics_of_an_unbroken_one(unbroken):
-    assert "The same metrics after 4 kills" in kill(unbroken.parent, 4)
-
-
-@pytest.mark.xdist_group("unbroken")
-def test_the_last_good_model_outlives_a_failed_stage_and_a_cut_lock_file(unbroken, copy_project):
-    project = copy_project(unbroken)
+def test_the_last_good_model_outlives_a_failed_stage_and_a_cut_lock_file(unbroken):
+    project = unbroken
     before, lock = calipers.load("models/cells").fingerprint, Path("dvc.lock").read_text()
     project.set("cells.prediction.confidence", 0.5)
     Path("work/cells/calibration.json").unlink()

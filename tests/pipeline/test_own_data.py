@@ -23,6 +23,10 @@ def erase_half_of_a_test_mask(project):
     Image.fromarray(pixels).save(path)
 
 
+def count_cases(project):
+    return pd.read_csv(project.folder / "work/cells/cases/planes.csv")["case"].nunique()
+
+
 def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells, copy_project):
     by_dvc = own_cells("dvc", "cases.csv")
     assert len(by_dvc.reproduce()) == 11
@@ -77,11 +81,12 @@ def test_every_tasks_files_are_read_before_any_task_trains(own_cells):
 
 def test_a_case_can_be_taken_out_of_a_csv_and_off_the_disk(own_cells):
     project, table = own_cells("project", "cases.csv"), own_cells.data / "cases.csv"
-    project.run("dvc", "repro", "cases@cells")
+    project.reproduce("cases@cells")
     (own_cells.data / "GT_04/04_2.png").unlink()
     assert "04_2.png doesn't exist" in project.snakemake(succeeds=False)
     table.write_text(table.read_text().rpartition("\n")[0])
-    assert "7 cases" in project.run("dvc", "repro", "cases@cells")
+    project.reproduce("cases@cells")
+    assert count_cases(project) == 7
 
 
 def test_a_setting_edited_during_a_stage_fails_it(own_cells, monkeypatch):
@@ -89,7 +94,7 @@ def test_a_setting_edited_during_a_stage_fails_it(own_cells, monkeypatch):
     monkeypatch.chdir(project.folder)
     monkeypatch.setattr("calipers.stages.split.run", lambda job: project.set("cells.split.seed", 5))
     with pytest.raises(InputError, match="changed while this stage ran"):
-        run_stage("split", "cells", "")
+        run_stage("split", "cells")
 
 
 def test_init_writes_over_nothing(tmp_path, capsys):
@@ -113,15 +118,15 @@ def test_a_file_in_a_linked_subfolder_is_watched(own_cells, tmp_path):
     (own_cells.data / "GT_02").rename(tmp_path / "elsewhere")
     (own_cells.data / "GT_02").symlink_to(tmp_path / "elsewhere")
     project = own_cells("project")
-    assert "8 cases" in project.run("dvc", "repro", "cases@cells")
-    assert project.planned("cases_cells") == set()
+    project.reproduce("cases@cells")
+    assert count_cases(project) == 8 and project.planned("cases_cells") == set()
     Image.new("L", (128, 128)).save(tmp_path / "elsewhere/02_1.png")
     assert project.planned("cases_cells") == {"cases_cells"}
 
 
 def test_a_clone_with_the_lock_file_and_no_cache_runs_its_stages(own_cells, tmp_path):
     project = own_cells("project")
-    project.snakemake("cases_cells")
+    project.reproduce("cases@cells")
     project.commit()
     project.run("git", "clone", "--quiet", ".", tmp_path / "clone")
     clone = replace(project, folder=tmp_path / "clone")
@@ -134,6 +139,7 @@ def test_a_project_folder_of_the_first_release_runs_as_it_is(new_project):
     shutil.copy(stored / "stages.smk", "workflow/rules")
     # Under its own name, DVC would take it for part of this repository's.
     shutil.copy(stored / "graph.yaml", "dvc.yaml")
-    project.snakemake()
-    assert project.metrics("cells")["heads"]["calibration_groups"] == 2 and project.reproduce() == []
+    project.snakemake("source_cells")
+    assert len(project.reproduce()) == 10 and "Nothing to be done" in project.snakemake()
+    assert project.metrics("cells")["heads"]["calibration_groups"] == 2
     assert calipers.load("models/cells").check_confidence(None) == 0.666

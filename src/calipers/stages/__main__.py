@@ -25,7 +25,7 @@ def main() -> None:
     run_process(f"calipers.stages.{arguments.stage}", run)
 
 
-def run_stage(stage: str, task: str | None, row: str, part: int | None = None) -> None:
+def run_stage(stage: str, task: str | None = None, row: str = "", part: int | None = None) -> None:
     params = load_params()
     run = import_module(f"calipers.stages.{stage}").run
     name = next((name for name in TASKS if name == task), None)
