@@ -1,14 +1,16 @@
+import math
+
 import pytest
 import torch
 from torch import nn
 
 from calipers.networks.unet import UNet
 from calipers.settings.networks import NetworkRow
-from calipers.training.optimisers import Muon, make_optimisers
+from calipers.training.optimisers import Muon, _orthogonalised, make_optimisers
 
 
 @pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
-def test_muon_takes_the_steps_of_torchs_own(layout, float32):
+def test_muon_takes_the_steps_of_torchs_own(layout):
     torch.manual_seed(0)
     start = torch.randn(16, 8, 3, 3)
     kernel, matrix = nn.Parameter(start.clone(memory_format=layout)), nn.Parameter(start.flatten(1).clone())
@@ -20,6 +22,16 @@ def test_muon_takes_the_steps_of_torchs_own(layout, float32):
         theirs.step()
     moved = matrix - start.flatten(1)
     assert (kernel.flatten(1) - matrix).norm() < 0.02 * moved.norm()  # Theirs rounds to bfloat16
+
+
+@pytest.mark.parametrize(("shape", "least"), [((128, 1152), 1e-2), ((128, 1152), 1e-12), ((128, 72), 1e-6)])
+def test_a_step_follows_the_polynomial_of_each_singular_value_however_small(shape, least):
+    left, _, right = torch.linalg.svd(torch.randn(shape, dtype=torch.float64), full_matrices=False)
+    values = torch.logspace(0, math.log10(least), min(shape), dtype=torch.float64)
+    found, values = _orthogonalised((left * values @ right).float()), values / values.norm()
+    for _ in range(5):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    assert torch.linalg.matrix_norm(found - left * values @ right, 2) < 0.01
 
 
 @pytest.mark.parametrize(("optimiser", "count"), [("adam", 1), ("muon", 2)])

@@ -5,7 +5,6 @@ import math
 import torch
 from torch import Tensor, nn
 
-from calipers.networks import hardware
 from calipers.settings.networks import Optimisation
 
 _MOMENTUM, _WEIGHT_DECAY = 0.95, 0.1
@@ -60,9 +59,22 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with singular values near 1."""
-    x = (matrix / matrix.norm().clamp(min=1e-12)).to(hardware.precision())
-    for _ in range(_ROUNDS):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=_CUBIC, alpha=_QUINTIC), x, beta=_LINEAR)
-    return x
+    """The same singular vectors, with singular values near 1.
+
+    Each round multiplies the matrix by a polynomial of its Gram matrix. That is a ninth of its size, so the rounds
+    work on it alone, in a third of the operations. This needs float32.
+    """
+    x = matrix / matrix.norm().clamp(min=1e-12)
+    gram = x @ x.T
+    product = factor = _polynomial(gram)
+    for _ in range(_ROUNDS - 1):
+        gram = factor @ gram @ factor
+        factor = _polynomial(gram)
+        product = factor @ product
+    return product @ x
+
+
+def _polynomial(gram: Tensor) -> Tensor:
+    terms = torch.addmm(gram, gram, gram, beta=_CUBIC, alpha=_QUINTIC)
+    terms.diagonal().add_(_LINEAR)
+    return terms
