@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 # The install compiles nothing, so Python must keep the bytecode of the few modules that are used.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test
+.PHONY: demo test mypy pytest
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores all --resources gpu=1 --quiet rules
@@ -13,7 +13,12 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(MAKE) --no-print-directory --jobs 2 mypy pytest
+
+mypy: .venv/installed
 	$(BIN)/mypy
+
+pytest: .venv/installed
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 .venv/pyvenv.cfg: .python-version

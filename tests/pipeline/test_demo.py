@@ -129,8 +129,9 @@ def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, copy_project):
     project = copy_project(demo.folder)
     project.set("cells.arms.proposed.coverage_weight", 0.01)
     assert project.planned() == {"settings", "arm_cells_proposed", *CELLS_EVALUATION}
-    project.snakemake("calibrate_cells")
-    assert set(project.reproduce("validate@cells", "test@cells")) == {"validate@cells", "measure@cells", "test@cells"}
+    project.snakemake("arm_cells_proposed")
+    ran = project.reproduce("validate@cells", "test@cells")
+    assert {stage.replace("@", "_") for stage in ran} == CELLS_EVALUATION - {"report"}
     changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))
     assert set(changes) == {"metrics/cells.json", "metrics/cells-validation.json"}
     assert {key.split(".")[0] for key in changes["metrics/cells.json"]} == {"proposed"}
@@ -141,7 +142,7 @@ def test_further_tumour_networks_join_the_comparison_and_leave_the_first_alone(d
     project.set("tumour.networks.ensemble", {"bayesian": "none", "members": 2, "epochs": 1})
     designs = {"bayesian": "all", "norm": "batch", "attention": "central", "kl_schedule": "blundell", "epochs": 1}
     project.set("tumour.networks.designs", designs)
-    trained = {stage for stage in project.reproduce() if stage.startswith("train")}
+    trained = {stage for stage in project.reproduce("test@tumour") if stage.startswith("train")}
     assert trained == {"train_tumour@ensemble", "train_tumour@designs"}
     rows = project.metrics("tumour")
     assert rows["bayesian"] == demo.metrics("tumour")["bayesian"]

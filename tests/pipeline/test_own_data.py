@@ -42,7 +42,7 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells, c
     assert "from DVC's cache" in (by_snakemake.folder / "logs/train_cells_segmentation.log").read_text()
     assert by_dvc.metrics("cells") == by_snakemake.metrics("cells")
     assert by_dvc.metrics("cells")["heads"]["mean_truth"] < before["heads"]["mean_truth"]
-    by_snakemake.snakemake("--force", "calibrate_cells")
+    run_stage("calibrate", "cells")
     assert (by_snakemake.folder / "work/cells/calibration.json").read_text() == calibration
 
     # Old results don't hide data that has gone.
@@ -131,6 +131,8 @@ def test_a_clone_with_the_lock_file_and_no_cache_runs_its_stages(own_cells, tmp_
     project.run("git", "clone", "--quiet", ".", tmp_path / "clone")
     clone = replace(project, folder=tmp_path / "clone")
     assert "8 cases" in clone.snakemake("cases_cells")
+    # By now the cache has its outputs, and a forced stage runs all the same.
+    assert "8 cases" in clone.snakemake("--force", "cases_cells")
 
 
 def test_a_project_folder_of_the_first_release_runs_as_it_is(new_project):
