@@ -20,7 +20,7 @@ def planned(task, data, *overrides):
     ("spacing", "machine", "expected"),
     [
         ((1, 1, 1), "cpu", (96, "all", 16, 50)),
-        ((1, 1, 1), "slow cpu", (96, "all", 16, 25)),
+        ((1, 1, 1), "slow cpu", (96, "all", 16, 20)),
         ((1, 1, 1), "gpu", (192, "all", 32, 150)),
         ((0.5, 0.5, 5), "cpu", (96, "axial", 16, 50)),
         ((3, 3, 3), "gpu", (64, "all", 32, 150)),

@@ -15,7 +15,7 @@ from calipers.imaging.instances import are_dots, areas_of
 from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
 from calipers.imaging.tiling import in_whole_strides
-from calipers.project.machine import Machine, this_machine
+from calipers.project.machine import this_machine
 from calipers.settings.data import STRIDE
 from calipers.settings.tasks import Task, TaskName
 
@@ -23,11 +23,9 @@ _CASES_SAMPLED = 12
 _FIELD_MM = 192
 # The finest pixel that is worth its time, in mm, on a CPU and on a GPU.
 _FINEST_MM = {"tumour": (2, 1), "lesions": (1, 1)}
-_SCAN_TRAINING: dict[Machine, dict[str, Any]] = {
-    "gpu": {"training.filters": 32, "training.batch": 32, "training.epochs": 150},
-    "cpu": {},
-    "slow cpu": {"training.epochs": 25},  # The preset's 50 would take an hour on two cores
-}
+_GPU_TRAINING = {"training.filters": 32, "training.batch": 32, "training.epochs": 150}
+# The preset's 50 would take an hour or more on two cores.
+_SLOW_EPOCHS = {"tumour": 20, "lesions": 25}
 # Slices thicker than this many pixels are too coarse to be viewed from the side.
 _THICKEST = 1.6
 # A crop should be this many objects across.
@@ -48,7 +46,8 @@ def plan(name: TaskName, task: Task) -> dict[str, Any]:
     if name == "cells":
         return _plan_tiles(sample, task.prepare.size) | (_FLUORESCENCE if _any_is_dark(sample) else {})
     machine = this_machine()
-    return _SCAN_TRAINING[machine] | _plan_slices(name, sample, machine == "gpu")
+    training = {"gpu": _GPU_TRAINING, "cpu": {}, "slow cpu": {"training.epochs": _SLOW_EPOCHS[name]}}[machine]
+    return training | _plan_slices(name, sample, machine == "gpu")
 
 
 def _plan_slices(name: TaskName, cases: Sequence[Case], has_gpu: bool) -> dict[str, Any]:
