@@ -119,8 +119,10 @@ class Project:
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """All three tasks on phantoms, run by Snakemake."""
+    """All three tasks on phantoms. DVC runs some of the stages first, and leaves one of each kind to Snakemake."""
     project = Project(tmp_path_factory.mktemp("demo")).init(TINY)
+    networks = (f"train_cells@{name}" for name in ("segmentation", "distance", "multitask"))
+    project.reproduce("validate@lesions", "test@lesions", "arm_cells@quality_driven", *networks)
     project.log = project.snakemake()
     project.commit()
     return project

@@ -33,6 +33,8 @@ def run_stages(project, task, network, method=None):
     names = ("source", "cases", "split", "augment", "train", "calibrate", "measure")
     for stage in [*((name, task, network) for name in names), ("evaluate", task, "test")]:
         run_stage(*stage)
+        if stage[0] == "train":  # Further workers would take longer to start than their work takes
+            project.set("threads", 1)
     return project.metrics(task)[method or network]
 
 

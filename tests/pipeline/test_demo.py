@@ -1,4 +1,4 @@
-"""One run of the whole graph under Snakemake, and what each tool would do after it."""
+"""One run of the whole graph, which Snakemake finishes, and what each tool would do after it."""
 
 import json
 import re
@@ -16,6 +16,7 @@ from calipers.imaging.micrographs import read_micrograph
 from calipers.settings.methods import Recipe
 
 pytestmark = pytest.mark.xdist_group("demo")
+ON_THE_GPU = ("train_", "arm_", "calibrate_", "measure_", "study_")
 CELLS_EVALUATION = {"calibrate_cells", "validate_cells", "measure_cells", "test_cells", "report"}
 
 
@@ -31,8 +32,8 @@ def test_lint_is_clean(demo):
 
 def test_one_gpu_keeps_trainings_from_overlapping(demo):
     events = re.findall(r"^localrule (\w+):|^Finished jobid: \d+ \(Rule: (\w+)\)", demo.log, re.MULTILINE)
-    trainings = [bool(start) for start, end in events if (start or end).startswith(("train_", "arm_"))]
-    assert trainings == [True, False] * 8
+    trainings = [bool(start) for start, end in events if (start or end).startswith(ON_THE_GPU)]
+    assert trainings == [True, False] * 9
     # Each stage takes one of the two cores, so nothing but the GPU claim held them apart.
     assert any(first[0] and second[0] for first, second in pairwise(events))
 
@@ -119,7 +120,7 @@ def test_no_patient_is_in_two_parts(demo):
 
 
 def test_dvc_augments_and_trains_to_the_very_bytes_that_snakemake_did(demo, copy_project):
-    project, stages = copy_project(demo.folder), ["augment@cells", "train_tumour@bayesian"]
+    project, stages = copy_project(demo.folder), ["augment@tumour", "train_tumour@bayesian"]
     log = project.run("dvc", "repro", "--force", "--single-item", *stages)
     assert re.findall(r"Running stage '(.+)'", log) == stages and "epoch 1/12" in log
     assert YAML().load(project.folder / "dvc.lock") == YAML().load(demo.folder / "dvc.lock")

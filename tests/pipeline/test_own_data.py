@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dvc.exceptions import ReproductionError
 from PIL import Image
 
 import calipers
@@ -74,7 +75,9 @@ def test_a_missing_mask_and_a_misspelt_key_stop_both_tools_before_any_training(o
 def test_every_tasks_files_are_read_before_any_task_trains(own_cells):
     project = own_cells("project", other_tasks=True)
     (own_cells.data / "Slide_03/03_1.png").write_text("not an image")
-    assert "03_1.png: can't be read" in project.run("dvc", "repro", succeeds=False)
+    with pytest.raises(ReproductionError) as stopped:
+        project.reproduce()
+    assert "03_1.png: can't be read" in str(stopped.value.__cause__)
     assert "03_1.png: can't be read" in project.snakemake("--keep-going", succeeds=False)
     assert not list(project.folder.rglob("*.safetensors"))
 
