@@ -64,11 +64,16 @@ def _to_points(along_axis: np.ndarray, margin: int, planes: int, height: int, wi
     return sparse.vstack([sparse.kron(down, across, "csr") for down in downs for across in acrosses])
 
 
+class _Transforms(NamedTuple):
+    from_inputs: _Sparse
+    to_outputs: _Sparse
+    from_outputs: _Sparse  # The transpose of `to_outputs`
+
+
 @lru_cache(32)
-def _transforms(planes: int, height: int, width: int) -> tuple[_Sparse, _Sparse, _Sparse]:
-    """From the inputs to the points; from the points to the outputs; and the transpose of that."""
-    outputs = _to_points(_OUTPUTS, 0, planes, height, width)
-    return _Sparse.of(_to_points(_INPUTS, 1, planes, height, width)), _Sparse.of(outputs.T), _Sparse.of(outputs)
+def _transforms(planes: int, height: int, width: int) -> _Transforms:
+    inputs, outputs = _to_points(_INPUTS, 1, planes, height, width), _to_points(_OUTPUTS, 0, planes, height, width)
+    return _Transforms(_Sparse.of(inputs), _Sparse.of(outputs.T), _Sparse.of(outputs))
 
 
 def _groups(x: Tensor) -> tuple[Tensor, ...]:
@@ -83,9 +88,9 @@ def _weights(kernel: Tensor) -> Tensor:
 
 def _convolve(group: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
     """The group's values at the points, and its result (N, H, W, outputs)."""
-    to_points, to_outputs, _ = _transforms(*group.shape[:3])
-    points = to_points.times(group).view(_POINTS, -1, group.shape[3])
-    return points, to_outputs.times(points @ weights).view(*group.shape[:3], -1)
+    transforms = _transforms(*group.shape[:3])
+    points = transforms.from_inputs.times(group).view(_POINTS, -1, group.shape[3])
+    return points, transforms.to_outputs.times(points @ weights).view(*group.shape[:3], -1)
 
 
 def _joined(groups: list[Tensor]) -> Tensor:
@@ -111,7 +116,7 @@ class Winograd(torch.autograd.Function):
         dweights = torch.empty_like(weights)
         for group, inputs in zip(_groups(dy), _groups(x), strict=True):
             points, result = _convolve(group, weights)
-            paired = _transforms(*group.shape[:3])[2].times(inputs).view(_POINTS, -1, x.shape[1])
+            paired = _transforms(*group.shape[:3]).from_outputs.times(inputs).view(_POINTS, -1, x.shape[1])
             dweights.baddbmm_(points.mT, paired, beta=1 if dx else 0)
             dx.append(result)
         dkernel = (_KERNEL.flip(1).T @ dweights.flatten(1)).view(3, 3, *kernel.shape[:2]).permute(2, 3, 0, 1)
