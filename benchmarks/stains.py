@@ -16,7 +16,8 @@ from calipers.counting.counter import Counter
 from calipers.counting.palette import in_palette
 from calipers.datasets.labelled import read_cell_case
 from calipers.evaluation.counts import labelled_tiles
-from calipers.imaging.traits import is_dark, micrograph_traits
+from calipers.imaging.darkness import is_dark
+from calipers.imaging.traits import micrograph_traits
 from calipers.training.jitter import dye_mixing
 
 Change = Callable[[np.ndarray], np.ndarray]  # Of light from 0 to 1, with the colours on the last axis

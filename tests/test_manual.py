@@ -15,7 +15,7 @@ from calipers.datasets.phantoms.tissue import write_tissue_patient
 from calipers.models.output_folder import COLUMNS
 from calipers.models.result import FILE_ENDINGS
 from calipers.settings.base import Block
-from calipers.settings.methods import Palette, Prominence, Recipe, Suppression
+from calipers.settings.methods import Palette, Prominence, Recipe, Scale, Suppression
 
 ROOT = Path(__file__).parents[1]
 CARD = "src/calipers/shipped/nuclei/README.md"
@@ -80,6 +80,7 @@ def test_every_setting_and_every_output_is_listed():
             Suppression,
             Prominence,
             Palette,
+            Scale,
         )
         return set(block.model_fields if own else ()).union(*map(keys, block.__subclasses__()))
 

@@ -52,6 +52,7 @@ def test_cells_are_learned_from_dots(new_project, tmp_path):
     under_a_cold_lamp = model.predict((image * [0.6, 0.8, 1]).astype(np.uint8))
     assert under_a_cold_lamp.estimate == pytest.approx(model.predict(image).estimate, rel=0.15)
     assert "another stain" in under_a_cold_lamp.reason
+    assert list(model.card.prediction.scales) == ["bright"] and model.card.conformal.familiar["zoom"][1] < 2**0.5
 
 
 def test_an_ensemble_of_folds_reads_two_sequences(new_project, tmp_path):
@@ -92,8 +93,8 @@ def test_the_least_volume_suits_all_folds_and_each_is_scored_with_the_others_cho
         return measure(job, planes, networks, recipes)
 
     scored_with = {}
-    monkeypatch.setattr("calipers.stages.calibrate.least_volume_errors", errors)
-    monkeypatch.setattr("calipers.stages.calibrate.measure", noting)
+    monkeypatch.setattr("calipers.stages.common.recipes.least_volume_errors", errors)
+    monkeypatch.setattr("calipers.stages.common.recipes.measure", noting)
     settings = "threads=1\ntasks=[lesions]\nlesions.phantoms={patients: 5, size: 32}\nlesions.prepare.size=32"
     project = new_project(SMALL.format(task="lesions") + settings + "\nlesions.training.epoch_steps=2")
     figures = run_stages(project, "lesions", "segmentation", "thresholds")

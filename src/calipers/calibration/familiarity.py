@@ -11,6 +11,7 @@ from calipers.settings.data import DARK
 
 Ranges = dict[str, tuple[float, float]]
 TRAIT = "trait_"  # Begins the names of their columns, in a table of cases
+ZOOM = "zoom"  # The one trait that the networks find: what they saw a micrograph at
 _ONE_SIDED_LEVEL = 0.999
 _MOST_SDS = 5
 
@@ -33,6 +34,7 @@ _TRAITS = {
     "brightness": _Trait(0.04, "it is darker, as with another stain", "it is brighter, as with another stain"),
     "red": _Trait(0.015, _STAIN, _STAIN),
     "blue": _Trait(0.015, _STAIN, _STAIN),
+    ZOOM: _Trait(0.05, "its magnification seems higher", "its magnification seems lower"),
 }
 
 

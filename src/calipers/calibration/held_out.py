@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,9 @@ from calipers.calibration.review import doubt_limit
 from calipers.calibration.scaling import Extent, columns
 from calipers.errors import InputError
 from calipers.settings.base import Block
-from calipers.settings.data import DARK
+from calipers.settings.data import DARK, Background
 
 MISSED = "missed_"  # Begins the names of those columns, in a table of items
-Background = Literal["bright", "dark"]
 
 
 class Scores(Block):

@@ -9,6 +9,7 @@ from calipers.counting.counter import Counter, Sampled, Tally
 from calipers.counting.peaks import PEAKED
 from calipers.counting.readouts import locate
 from calipers.imaging.colour import without_tint
+from calipers.imaging.resizing import resized, zoomed
 from calipers.imaging.tiling import Window, fits_tile, in_whole_strides, is_blank, pad_to, tile_windows, within
 from calipers.settings.networks import Output
 
@@ -22,6 +23,7 @@ class CellCount:
     tally: Tally
     points: np.ndarray  # (K, 2): rows and columns of the objects in the mean map
     uncertainty: np.ndarray  # (H, W), from 0 to 255
+    pixels: int  # As the networks saw it
 
 
 def _padded(counter: Counter, image: np.ndarray, *shape: int) -> tuple[np.ndarray, np.ndarray]:
@@ -43,33 +45,48 @@ def sample_tile(counter: Counter, tile: np.ndarray) -> Sampled:
     return replace(sampled, correction=sampled.correction * scored.sum() / size**2)
 
 
-def sample_blocks(counter: Counter, image: np.ndarray) -> Iterator[tuple[Window, Sampled, Window]]:
-    """Where each block lies in the image, its maps, and where it lies in those."""
-    for block in tile_windows(image.shape, BLOCK):
-        top, left = (max(side.start - MARGIN, 0) for side in block)
-        seen = image[:, top : block[0].stop + MARGIN, left : block[1].stop + MARGIN]
+def sample_blocks(counter: Counter, image: np.ndarray, zoom: float = 1) -> Iterator[tuple[Window, Sampled, Window]]:
+    """Where each block lies in the image, its maps at that zoom, and where it lies in those."""
+    margin = round(MARGIN / zoom)
+    for block in tile_windows(image.shape, round(BLOCK / zoom)):
+        rows, columns = (slice(max(side.start - margin, 0), side.stop + margin) for side in block)
+        given = image[:, rows, columns]
+        seen = zoomed(given, zoom)
+        down, across = np.divide(seen.shape[1:], given.shape[1:])
+        core = (_placed(block[0], rows.start, down), _placed(block[1], columns.start, across))
         height, width = map(in_whole_strides, seen.shape[1:])
-        core = (slice(block[0].start - top, block[0].stop - top), slice(block[1].start - left, block[1].stop - left))
         yield block, next(counter.sample_backbone(*_padded(counter, seen, height, width))), core
 
 
-def count_image(counter: Counter, image: np.ndarray) -> CellCount:
-    """Of an image (3, H, W)."""
-    size = counter.recipe.prepare.size
-    if fits_tile(image.shape, size):
+def _placed(side: slice, origin: int, zoom: float) -> slice:
+    """It keeps at least one pixel, however much it shrinks."""
+    stop = max(round((side.stop - origin) * zoom), 1)
+    return slice(min(round((side.start - origin) * zoom), stop - 1), stop)
+
+
+def count_image(counter: Counter, image: np.ndarray, zoom: float = 1) -> CellCount:
+    """Of an image (3, H, W), which the networks see at `zoom`. The points and the map are on its own pixels."""
+    if zoom == 1 and fits_tile(image.shape, counter.recipe.prepare.size):
         sampled = sample_tile(counter, image)
         uncertainty = _uncertainty(sampled)[: image.shape[1], : image.shape[2]]
         found, points = _read(counter, sampled)
-        return CellCount(counter.tally(found, sampled.correction, sampled.half_widths), points, uncertainty)
+        tally = counter.tally(found, sampled.correction, sampled.half_widths)
+        return CellCount(tally, points, uncertainty, image[0].size)
     counts, objects, uncertainty = [], [], np.empty(image.shape[1:], np.uint8)
-    for block, sampled, core in sample_blocks(counter, image):
+    for block, sampled, core in sample_blocks(counter, image, zoom):
         found, points = _read(counter, sampled, core)
         counts.append(found)
-        corner = np.array([outer.start - inner.start for outer, inner in zip(block, core, strict=True)])
-        objects.append(points + corner)
-        uncertainty[block] = _uncertainty(sampled)[core]
+        objects.append(_moved(points, core, block))
+        uncertainty[block] = resized(_uncertainty(sampled)[core], *uncertainty[block].shape)
     tally = counter.tally(np.sum(counts, axis=0), *_arm_totals(counter, image))
-    return CellCount(tally, np.concatenate(objects), uncertainty)
+    return CellCount(tally, np.concatenate(objects), uncertainty, round(image[0].size * zoom**2))
+
+
+def _moved(points: np.ndarray, source: Window, target: Window) -> np.ndarray:
+    """From their places in one window to the same places in another. Whole pixels stay so."""
+    (starts, stops), (new_starts, new_stops) = (np.array([(s.start, s.stop) for s in w]).T for w in (source, target))
+    moved = (points - starts + 0.5) * (new_stops - new_starts) / (stops - starts) + new_starts - 0.5
+    return moved.round().astype(int) if points.dtype.kind == "i" else moved
 
 
 def _uncertainty(sampled: Sampled) -> np.ndarray:

@@ -15,7 +15,7 @@ from calipers.calibration.scaling import Extent
 from calipers.calibration.spreads import count_doubt
 from calipers.counting.backbone import read_backbone
 from calipers.counting.readouts import read_counts
-from calipers.imaging.tiling import Window
+from calipers.imaging.tiling import Window, in_whole_strides, pad_to
 from calipers.networks.sampling import FLIPS, batch_slices, mean_draw, sample_maps
 from calipers.settings.data import Slices, Tiles
 from calipers.settings.methods import PeakRule, Recipe
@@ -69,6 +69,13 @@ class Counter:
         for batch in batch_slices(planes.shape):
             sampler = self._through_arm if self.trained.arm else self.sample_backbone
             yield from sampler(planes[batch], scored[batch])
+
+    def glance(self, patches: np.ndarray) -> dict[Output, np.ndarray]:
+        """The maps (N, H, W) from one pass of one network over patches (3, N, H, W)."""
+        height, width = patches.shape[2:]
+        padded = pad_to(patches, in_whole_strides(height), in_whole_strides(width)) if self.needs_padding else patches
+        maps = next(sample_maps(self.draws[:1], torch.tensor(padded.swapaxes(0, 1))))
+        return {output: values.mean(1)[:, :height, :width].cpu().numpy() for output, values in maps.items()}
 
     def sample_backbone(self, planes: np.ndarray, scored: np.ndarray) -> Iterator[Sampled]:
         draws = list(sample_maps(self.draws, torch.tensor(planes)))

@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from calipers.counting.counter import Counter
 from calipers.imaging.darkness import is_dark
 from calipers.imaging.stain import are_dyed, hue_of, restained, white_of
-from calipers.imaging.tiling import in_whole_strides, pad_to, spread_patches, thinned
-from calipers.networks.sampling import sample_maps
+from calipers.imaging.tiling import spread_patches, thinned
 from calipers.settings.methods import Palette
 
 _QUANTILES = (0.01, 0.5, 0.99)
@@ -73,8 +71,5 @@ def _reflected(value: float, least: float, median: float, most: float) -> float:
 
 def _object_colours(counter: Counter, patches: np.ndarray) -> np.ndarray:
     """(3, K): the pixels of patches (3, N, H, W) that one pass of one network takes for objects."""
-    height, width = patches.shape[2:]
-    padded = pad_to(patches, in_whole_strides(height), in_whole_strides(width))
-    maps = next(sample_maps(counter.draws[:1], torch.tensor(padded.swapaxes(0, 1))))
-    inside = maps.get("segmentation", maps[counter.readouts[0]]).mean(1) > 0.5
-    return patches[:, inside[:, :height, :width].cpu().numpy()]
+    maps = counter.glance(patches)
+    return patches[:, maps.get("segmentation", maps[counter.readouts[0]]) > 0.5]

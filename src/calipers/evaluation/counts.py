@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from calipers.calibration.familiarity import ZOOM
 from calipers.calibration.scaling import Extent
 from calipers.counting.cells import as_trained_on, count_image, sample_blocks, sample_tile
 from calipers.counting.counter import Counter, Tally
@@ -11,6 +12,7 @@ from calipers.counting.lesions import LEAST_MM3, count_lesions, counts_above
 from calipers.counting.palette import in_palette
 from calipers.counting.peaks import candidate_counts
 from calipers.counting.readouts import component_centres
+from calipers.counting.zoom import best_zoom
 from calipers.datasets.cases import Case
 from calipers.datasets.labelled import read_cell_case, read_lesion_case
 from calipers.evaluation.items import Measured, Row, case_columns, item_row
@@ -68,19 +70,20 @@ def measure_cells(case: Case, counters: Mapping[str, Counter], pictured: str) ->
     given, labels = read_cell_case(case)
     first = next(iter(counters.values()))
     image = as_trained_on(first, given)
+    traits, mark, is_tile = micrograph_traits(image), digest(given), fits_tile(image.shape, first.recipe.prepare.size)
     rows, previews = [], {}
     for name, counter in counters.items():
         matched = in_palette(counter, image)
-        whole = count_image(counter, matched)
+        zoom = best_zoom(counter, matched)
+        whole, own = count_image(counter, matched, zoom), []
         for index, (tile, truth) in enumerate(labelled_tiles(matched, labels, counter)):
-            tally = whole.tally if tile.shape == image.shape else counter.tally_plane(sample_tile(counter, tile))
-            rows += _rows(name, counter, tally, "plane", truth, index, tile[0].size)
-        rows += _rows(name, counter, whole.tally, "whole", count_labels(labels), size=labels.size)
+            found = whole if tile.shape == image.shape else count_image(counter, tile, zoom)
+            own += _rows(name, counter, found.tally, "plane", truth, index, found.pixels)
+        own += _rows(name, counter, whole.tally, "whole", count_labels(labels), size=whole.pixels)
+        rows += [row | case_columns(case, traits | {ZOOM: zoom}, mark) | {"fits_tile": is_tile} for row in own]
         if name == pictured:
             previews[case.name] = cell_previews(given, whole.points, whole.uncertainty)
-    shared = case_columns(case, micrograph_traits(image), digest(given))
-    shared["fits_tile"] = fits_tile(image.shape, first.recipe.prepare.size)
-    return Measured([row | shared for row in rows], previews)
+    return Measured(rows, previews)
 
 
 def measure_lesions(case: Case, counters: Mapping[str, Counter], pictured: str) -> Measured:

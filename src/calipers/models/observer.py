@@ -12,11 +12,13 @@ from nibabel.spatialimages import SpatialImage
 
 from calipers.bundles.model import Card
 from calipers.bundles.trained import Trained
+from calipers.calibration.familiarity import ZOOM
 from calipers.calibration.held_out import Reading
 from calipers.counting.cells import CellCount, as_trained_on, count_image
 from calipers.counting.counter import Counter
 from calipers.counting.lesions import count_lesions
 from calipers.counting.palette import in_palette
+from calipers.counting.zoom import best_zoom
 from calipers.datasets.sequences import join_sequences, read_sequences
 from calipers.errors import InputError
 from calipers.imaging.maps import Maps
@@ -63,10 +65,12 @@ class Observer:
                 raise InputError("the image: is no micrograph, and this model counts cells; give a file or an array")
             given = read_micrograph(source if isinstance(source, np.ndarray) else Path(source))
             image = as_trained_on(self._counter, given)
-            cells = count_image(self._counter, in_palette(self._counter, image))
+            matched = in_palette(self._counter, image)
+            zoom = best_zoom(self._counter, matched)
+            cells = count_image(self._counter, matched, zoom)
             is_tile = fits_tile(image.shape, self.recipe.prepare.size)
-            reading = self._counter.reading(cells.tally, "plane" if is_tile else "whole", image[0].size, level)
-            return SeenMicrograph(reading, micrograph_traits(image), given, cells)
+            reading = self._counter.reading(cells.tally, "plane" if is_tile else "whole", cells.pixels, level)
+            return SeenMicrograph(reading, micrograph_traits(image) | {ZOOM: zoom}, given, cells)
         sliced = slice_scan(self._read_scan(source), self.recipe.slices)
         traits = scan_traits(sliced.scan, sliced.levels)
         if self.task == "tumour":

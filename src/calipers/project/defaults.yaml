@@ -156,6 +156,7 @@ cells:
     flips: 1
     deal_flips: false  # True: an ensemble's folds share the flips out, so that each makes fewer passes
     matches_colours: false  # True: a stained image's white and hue are brought within those of the training images
+    matches_scale: false  # True: an image of another magnification is resized. Needs a network with a centre output
     methods:  # sampler: none, thresholds, heads or draws. interval: percentiles, percentage or arm
       thresholds: {network: segmentation, sampler: thresholds, readout: segmentation}
       segmentation_heads: {network: multitask, sampler: heads, readout: segmentation}

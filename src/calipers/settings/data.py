@@ -10,6 +10,7 @@ from calipers.settings.base import Block, Share
 # A plane's sides must be multiples of this, which is 2 to the largest number of levels in a U-Net.
 STRIDE = 16
 DARK = 0.3  # A micrograph whose brightness is under this has a dark background, as in fluorescence
+Background = Literal["bright", "dark"]
 SequenceName = Literal["flair", "t1", "t1ce", "t2"]
 
 

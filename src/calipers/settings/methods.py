@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from calipers.settings.base import Block, Confidence, RowName, Share
-from calipers.settings.data import SequenceName, Slices, Tiles
+from calipers.settings.data import Background, SequenceName, Slices, Tiles
 from calipers.settings.networks import Output
 
 Sampler = Literal["none", "thresholds", "heads", "draws"]
@@ -45,6 +45,7 @@ class CountingPrediction(Prediction):
     deal_flips: bool = False
     drops_specks: bool = False
     matches_colours: bool = False
+    matches_scale: bool = False
     methods: dict[RowName, Method] = Field(min_length=1)
 
 
@@ -74,6 +75,13 @@ class Palette(Block):
     hue: tuple[float, float]  # Of the objects: the least and the most
 
 
+class Scale(Block):
+    """How large and how clear the objects of known images are, to networks that have not seen those."""
+
+    diameter: Span  # In pixels
+    least_clarity: float
+
+
 class Recipe(Block):
     """All that a trained network needs to measure a case, short of calibration."""
 
@@ -92,6 +100,7 @@ class Recipe(Block):
     deal_flips: bool = False
     drops_tint: bool = False  # The networks know fluorescence in grey alone
     palette: Palette | None = None
+    scales: dict[Background, Scale] = {}  # noqa: RUF012
 
     @property
     def slices(self) -> Slices:

@@ -192,6 +192,8 @@ class LesionsTask(CountingTask):
             raise ValueError("lesions are counted by axial slice; set prepare.views to axial")
         if self.prediction.matches_colours:
             raise ValueError("only micrographs have colours; remove 'matches_colours'")
+        if self.prediction.matches_scale:
+            raise ValueError("a scan's header gives its scale; remove 'matches_scale'")
         for name, row in self.networks.items():
             if row.outputs != ("segmentation",):
                 raise ValueError(f"lesions are counted in 3D, from masks; remove 'outputs' from '{name}'")

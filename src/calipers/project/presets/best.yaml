@@ -57,6 +57,7 @@ cells.prediction.default: centres
 cells.prediction.flips: 4
 cells.prediction.deal_flips: true
 cells.prediction.matches_colours: true
+cells.prediction.matches_scale: true
 cells.prediction.methods:
   centres: {network: centres, sampler: thresholds, readout: centre}
 
