@@ -93,4 +93,4 @@ def _is_usual(look: Look, scale: Scale, slack: float = 0) -> bool:
 
 
 def _merit(look: Look, scale: Scale) -> float:
-    return look.clarity - _SIZE_COST * math.log2(max(look.diameter, 1) / scale.diameter[1]) ** 2
+    return look.clarity - _SIZE_COST * math.log2(max(look.diameter, 1) / max(scale.diameter[1], 1)) ** 2
