@@ -63,9 +63,8 @@ def fit_scales(looks: Sequence[tuple[Background, Look]]) -> dict[Background, Sca
     scales = {}
     for background in sorted({background for background, _ in looks}):
         if own := [look for kind, look in looks if kind == background and look.objects >= _FEWEST_OBJECTS]:
-            least, median, most = (Look(*row) for row in np.quantile(own, _QUANTILES, axis=0).round(3).tolist())
-            span = (least.diameter, median.diameter, most.diameter)
-            scales[background] = Scale(diameter=span, least_clarity=least.clarity)
+            _, (least, median, most), clarities = np.quantile(own, _QUANTILES, axis=0).T.round(3).tolist()
+            scales[background] = Scale(diameter=(least, median, most), least_clarity=clarities[0])
     return scales
 
 
