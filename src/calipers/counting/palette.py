@@ -11,7 +11,7 @@ import numpy as np
 from calipers.counting.counter import Counter
 from calipers.imaging.darkness import is_dark
 from calipers.imaging.stain import are_dyed, hue_of, restained, white_of
-from calipers.imaging.tiling import spread_patches, thinned
+from calipers.imaging.tiling import in_whole_strides, pad_to, spread_patches, thinned
 from calipers.settings.methods import Palette
 
 _QUANTILES = (0.01, 0.5, 0.99)
@@ -71,5 +71,7 @@ def _reflected(value: float, least: float, median: float, most: float) -> float:
 
 def _object_colours(counter: Counter, patches: np.ndarray) -> np.ndarray:
     """(3, K): the pixels of patches (3, N, H, W) that one pass of one network takes for objects."""
-    maps = counter.glance(patches)
-    return patches[:, maps.get("segmentation", maps[counter.readouts[0]]) > 0.5]
+    height, width = patches.shape[2:]
+    # Padded for any decoder: a stored model's counts depend on it.
+    maps = counter.glance(pad_to(patches, in_whole_strides(height), in_whole_strides(width)))
+    return patches[:, maps.get("segmentation", maps[counter.readouts[0]])[:, :height, :width] > 0.5]
