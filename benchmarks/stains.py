@@ -54,7 +54,7 @@ CHANGES = {
 fitted, cases = out_of_fold("cells")
 rows = []
 for case, networks in cases:
-    counter, (image, labels) = Counter(networks, fitted.recipe), read_cell_case(case)
+    counter, (image, labels) = Counter(networks, fitted.recipe), read_cell_case(case, fitted.recipe.tiles.finds_levels)
     if is_dark(image):
         continue
     for name, change in CHANGES.items():

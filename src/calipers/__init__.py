@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from calipers.models.model import Model
 
 __all__ = ["InputError", "load"]
-__version__ = "0.10.0"
+__version__ = "0.11.0"
 
 
 def load(folder: str | os.PathLike[str]) -> "Model":  # noqa: UP037 (unquoted, `inspect.signature` fails)

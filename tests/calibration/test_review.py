@@ -88,6 +88,8 @@ def test_the_contrast_tells_t1_from_flair_from_t2(scans, white_matter, expected)
         (lambda image: image, None),
         (lambda image: image.filter(ImageFilter.GaussianBlur(3)), "more blurred"),
         (lambda image: Image.merge("RGB", image.split()[::-1][1:] + image.split()[2:]), "another stain"),
+        (lambda image: image.convert("L"), "no colour"),
+        (lambda image: image.point(lambda level: level // 8 * 8), "few grey levels"),
         (lambda image: image.convert("L").point(lambda level: 255 - level), "darker"),
     ],
 )

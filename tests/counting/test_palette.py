@@ -74,6 +74,13 @@ def test_stroma_without_nuclei_keeps_its_hue(counter):
     assert (in_palette(counter, empty) == empty).all()
 
 
+def test_a_small_image_is_padded_as_stored_models_expect(counter, monkeypatch):
+    shapes, glance = [], counter.glance
+    monkeypatch.setattr(counter, "glance", lambda patches: shapes.append(patches.shape) or glance(patches))
+    in_palette(counter, tissue()[:, :37, :53])
+    assert shapes == [(3, 1, 48, 64)]
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (5, 300), (37, 53)])
 def test_any_size_and_a_missing_colour_are_taken(counter, shape):
     image = np.zeros((3, *shape), np.uint8)

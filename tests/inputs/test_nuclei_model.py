@@ -34,6 +34,13 @@ def test_it_is_small_and_counts_fluorescence_in_any_colour(nuclei, spots):
     assert (blue.estimate, blue.lower, blue.upper) == (grey.estimate, grey.lower, grey.upper)
 
 
+def test_a_cameras_raw_file_gives_the_count_of_a_clean_one(nuclei, spots):
+    raw = 4 * spots.astype(np.uint16) + 500
+    raw[3, 3] = 65535
+    clean, found = nuclei.predict(spots), nuclei.predict(raw)
+    assert len(found.objects) == 16 and (found.lower, found.upper) == (clean.lower, clean.upper)
+
+
 def test_each_kind_of_image_has_its_own_highest_confidence(nuclei, spots, phantom):
     assert nuclei.predict(spots, 0.95).confidence == 0.95
     with pytest.raises(calipers.InputError, match=r"for its kind of image.*had 9; ask for 0\.9 or less"):

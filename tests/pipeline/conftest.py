@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
@@ -83,7 +83,7 @@ class Project:
         """The rules that Snakemake would run."""
         return set(re.findall(r"^rule (\w+):", self.snakemake("--dry-run", *flags), re.MULTILINE)) - {"all"}
 
-    def reproduce(self, *targets):
+    def reproduce(self, *targets, **options):
         """The stages that DVC ran. They run in this process, since a new one takes longer to start than they take."""
         ran = []
 
@@ -91,9 +91,15 @@ class Project:
             run_stage(*stage.cmd.removeprefix("python -m calipers.stages").split())
             ran.append(stage.name)
 
-        with chdir(self.folder), patch("dvc.stage.run.cmd_run", run_here), Repo() as repo:
-            repo.reproduce(list(targets))
+        with patch("dvc.stage.run.cmd_run", run_here), self.dvc() as repo:
+            repo.reproduce(list(targets), **options)
         return ran
+
+    @contextmanager
+    def dvc(self):
+        """DVC's own API, which its commands call."""
+        with chdir(self.folder), Repo() as repo:
+            yield repo
 
     def prepare_cells(self):
         """Run the stages that come before training, in this process."""
@@ -119,10 +125,9 @@ class Project:
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """All three tasks on phantoms. DVC runs some of the stages first, and leaves one of each kind to Snakemake."""
+    """All three tasks on phantoms. DVC runs the counts first, and leaves the tumours and the report to Snakemake."""
     project = Project(tmp_path_factory.mktemp("demo")).init(TINY)
-    networks = (f"train_cells@{name}" for name in ("segmentation", "distance", "multitask"))
-    project.reproduce("validate@lesions", "test@lesions", "arm_cells@quality_driven", *networks)
+    project.reproduce("validate@lesions", "test@lesions", "validate@cells", "test@cells")
     project.log = project.snakemake()
     project.commit()
     return project

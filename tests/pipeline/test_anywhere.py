@@ -66,9 +66,11 @@ def test_folds_train_apart_on_two_gpus_and_the_model_reaches_a_second_clone(new_
 
     project.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
     project.commit()
-    project.run("dvc", "push")
+    with project.dvc() as repo:
+        repo.push()
     project.run("git", "clone", ".", tmp_path / "second")
-    type(project)(tmp_path / "second").run("dvc", "pull", "models/cells")
+    with type(project)(tmp_path / "second").dvc() as repo:
+        repo.pull(["models/cells"])
     assert calipers.load(tmp_path / "second/models/cells").fingerprint == calipers.load("models/cells").fingerprint
     assert not any(
         path.read_bytes().startswith(b"\x93NUMPY") for path in (tmp_path / "store").rglob("*/*/*/*") if path.is_file()

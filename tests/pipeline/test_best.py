@@ -15,6 +15,7 @@ from calipers.counting.readouts import component_centres
 from calipers.datasets.phantoms.brains import write_tumour_patient
 from calipers.datasets.phantoms.tissue import write_tissue_patient
 from calipers.report.methods import methods_paragraph
+from calipers.settings.params import load_params
 from calipers.stages.__main__ import run_stage
 from calipers.stages.common.measuring import measure
 
@@ -101,3 +102,15 @@ def test_the_least_volume_suits_all_folds_and_each_is_scored_with_the_others_cho
     card = json.loads(Path("models/lesions/model.json").read_text())
     assert (scored_with, card["prediction"]["least_mm3"]) == ({0: 3, 1: 20}, 20)
     assert "under 20 mm³" in methods_paragraph(card, figures).quoted
+
+
+def test_a_cameras_raw_fluorescence_is_planned_for_and_trained_on_as_dark(new_project, tmp_path):
+    for number in range(4):
+        write_tissue_patient(tmp_path / "data", number, 128, np.random.default_rng(number))
+    for path in (tmp_path / "data").glob("GT*/*"):
+        glow = 600 * (np.asarray(Image.open(path)) > 0) + np.random.default_rng(0).integers(2000, 2010, (128, 128))
+        Image.fromarray(glow.astype(np.uint16)).save(str(path).replace("GT_", "Slide_"))
+    new_project("threads=1\ncells.split.folds=2", "--cells", tmp_path / "data").prepare_cells()
+    assert load_params().task("cells").training["jitter"] == 0.5
+    images = max((np.load(path)["images"] for path in Path("work/cells/cases").glob("*.npz")), key=np.ptp)
+    assert np.median(images) < 12 and images.max() == pytest.approx(8 + 600 / 4, abs=3)

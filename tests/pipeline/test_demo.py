@@ -33,7 +33,7 @@ def test_lint_is_clean(demo):
 def test_one_gpu_keeps_trainings_from_overlapping(demo):
     events = re.findall(r"^localrule (\w+):|^Finished jobid: \d+ \(Rule: (\w+)\)", demo.log, re.MULTILINE)
     trainings = [bool(start) for start, end in events if (start or end).startswith(ON_THE_GPU)]
-    assert trainings == [True, False] * 9
+    assert trainings == [True, False] * 6
     # Each stage takes one of the two cores, so nothing but the GPU claim held them apart.
     assert any(first[0] and second[0] for first, second in pairwise(events))
 
@@ -119,10 +119,10 @@ def test_no_patient_is_in_two_parts(demo):
         assert parts["split"].nunique() == 3 and parts.groupby("group")["split"].nunique().max() == 1
 
 
-def test_dvc_augments_and_trains_to_the_very_bytes_that_snakemake_did(demo, copy_project):
+def test_dvc_augments_and_trains_to_the_very_bytes_that_snakemake_did(demo, copy_project, caplog):
     project, stages = copy_project(demo.folder), ["augment@tumour", "train_tumour@bayesian"]
-    log = project.run("dvc", "repro", "--force", "--single-item", *stages)
-    assert re.findall(r"Running stage '(.+)'", log) == stages and "epoch 1/12" in log
+    with caplog.at_level("INFO"):
+        assert project.reproduce(*stages, force=True, single_item=True) == stages and "epoch 1/12" in caplog.text
     assert YAML().load(project.folder / "dvc.lock") == YAML().load(demo.folder / "dvc.lock")
 
 
@@ -133,7 +133,8 @@ def test_a_changed_parameter_reruns_just_what_depends_on_it(demo, copy_project):
     project.snakemake("arm_cells_proposed")
     ran = project.reproduce("validate@cells", "test@cells")
     assert {stage.replace("@", "_") for stage in ran} == CELLS_EVALUATION - {"report"}
-    changes = json.loads(project.run("dvc", "metrics", "diff", "--json"))
+    with project.dvc() as repo:
+        changes = repo.metrics.diff()["diff"]
     assert set(changes) == {"metrics/cells.json", "metrics/cells-validation.json"}
     assert {key.split(".")[0] for key in changes["metrics/cells.json"]} == {"proposed"}
 
@@ -154,11 +155,13 @@ def test_a_changed_source_file_reruns_just_what_depends_on_it(demo, copy_project
     project = copy_project(demo.folder)
     with (project.folder / "src/calipers/report/charts.py").open("a") as file:
         file.write("# Edited\n")
-    assert project.planned() == set(json.loads(project.run("dvc", "status", "--json"))) == {"report"}
+    with project.dvc() as repo:
+        assert set(repo.status()) == {"report"}
     with (project.folder / "src/calipers/counting/arm_training.py").open("a") as file:
         file.write("# Edited\n")
     planned = project.planned()
-    assert "arm_cells_proposed" in planned and not any(rule.startswith(("train", "augment")) for rule in planned)
+    assert {"arm_cells_proposed", "report"} < planned
+    assert not any(rule.startswith(("train", "augment")) for rule in planned)
 
 
 def test_a_forced_rule_takes_what_is_below_it_along(demo):

@@ -58,8 +58,9 @@ def test_the_last_good_model_outlives_a_failed_stage_and_a_cut_lock_file(unbroke
         assert calipers.load("models/cells").fingerprint == before
     Path("models/.cells.partial").unlink()
     Path("dvc.lock").write_text(lock[: lock.rindex("md5:") + 2])
-    assert "dvc.lock was damaged" in project.snakemake("validate_cells")
+    assert "dvc.lock was damaged" in project.snakemake("train_cells_segmentation")
     assert "from DVC's cache" in Path("logs/train_cells_segmentation.log").read_text()
+    project.reproduce("calibrate@cells")
     assert calipers.load("models/cells").card.prediction.confidence == 0.5
 
 

@@ -17,7 +17,7 @@ from calipers.settings.base import Block
 from calipers.settings.methods import Recipe
 from calipers.settings.tasks import TaskName
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 CARD = "model.json"
 SHIPPED = Path(__file__).parents[1] / "shipped"
 

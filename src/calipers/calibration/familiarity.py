@@ -34,6 +34,8 @@ _TRAITS = {
     "brightness": _Trait(0.04, "it is darker, as with another stain", "it is brighter, as with another stain"),
     "red": _Trait(0.015, _STAIN, _STAIN),
     "blue": _Trait(0.015, _STAIN, _STAIN),
+    "coloured": _Trait(0.05, "it has no colour", "it is in colour"),
+    "levels": _Trait(0.3, "it has few grey levels, as when underexposed or empty", "it has more grey levels"),
     ZOOM: _Trait(0.05, "its magnification seems higher", "its magnification seems lower"),
 }
 

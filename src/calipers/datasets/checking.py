@@ -42,13 +42,13 @@ def require_usable(labelled: Labelled) -> None:
 
 
 def check_cases[Outcome](
-    listing: Listing, task: TaskName, threads: int, use: Callable[[Labelled], Outcome]
+    listing: Listing, task: TaskName, threads: int, use: Callable[[Labelled], Outcome], finds_levels: bool = False
 ) -> Checked[Outcome]:
     """Each case is handed to `use`, and then dropped from memory."""
 
     def check(case: Case) -> tuple[dict[str, str], str, Outcome] | str:
         try:
-            labelled = _read(case, task)
+            labelled = _read(case, task, finds_levels)
             return _facts(labelled), labelled.digest, use(labelled)
         except InputError as error:
             return str(error)
@@ -72,9 +72,9 @@ def check_cases[Outcome](
     return Checked([outcome for *_, outcome in read.values()], summary, problems)
 
 
-def _read(case: Case, task: TaskName) -> Labelled:
+def _read(case: Case, task: TaskName, finds_levels: bool) -> Labelled:
     if task == "cells":
-        image, labels = read_cell_case(case)
+        image, labels = read_cell_case(case, finds_levels)
         return Labelled(case, image, labels, digest(image))
     scan, labels = (read_scan_case if task == "tumour" else read_lesion_case)(case)
     return Labelled(case, scan, labels, digest(scan.voxels))

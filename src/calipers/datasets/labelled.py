@@ -32,9 +32,9 @@ def read_lesion_case(case: Case) -> tuple[Scan, np.ndarray]:
     return scan, np.where(labels == OTHER_PATHOLOGY, IGNORED, labels > 0).astype(np.int32)
 
 
-def read_cell_case(case: Case) -> tuple[np.ndarray, np.ndarray]:
+def read_cell_case(case: Case, finds_levels: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """The image (3, H, W) and its instance labels."""
-    image, labels = read_micrograph(case.image), read_micrograph_labels(case.mask)
+    image, labels = read_micrograph(case.image, finds_levels), read_micrograph_labels(case.mask)
     if labels.shape != image.shape[1:]:
         raise InputError(f"{case.mask}: not the size of {case.image}; save the mask at the image's size")
     return image, labels

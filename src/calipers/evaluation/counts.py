@@ -33,7 +33,7 @@ def labelled_tiles(image: np.ndarray, labels: np.ndarray, counter: Counter) -> I
 
 def candidate_errors(case: Case, counter: Counter) -> np.ndarray:
     """(2, rules): the absolute error under each candidate rule for peaks, summed over tiles, and of the whole image."""
-    output, (image, labels) = counter.recipe.method.readout, read_cell_case(case)
+    output, (image, labels) = counter.recipe.method.readout, read_cell_case(case, counter.recipe.tiles.finds_levels)
     image = as_trained_on(counter, image)
     by_tile = [
         np.abs(candidate_counts(output, sample_tile(counter, tile).maps[output], counter.thresholds) - truth)
@@ -67,8 +67,8 @@ def _rows(
 
 
 def measure_cells(case: Case, counters: Mapping[str, Counter], pictured: str) -> Measured:
-    given, labels = read_cell_case(case)
     first = next(iter(counters.values()))
+    given, labels = read_cell_case(case, first.recipe.tiles.finds_levels)
     image = as_trained_on(first, given)
     traits, mark, is_tile = micrograph_traits(image), digest(given), fits_tile(image.shape, first.recipe.prepare.size)
     rows, previews = [], {}

@@ -11,10 +11,10 @@ from PIL import Image, ImageOps
 from calipers.errors import InputError
 from calipers.imaging.files import MICROGRAPH_ENDINGS, files_under
 from calipers.imaging.instances import areas_of, label_objects
+from calipers.imaging.levels import by_content, by_depth
 
 MOST_PIXELS = 400_000_000
 _PILLOW_LIMIT = Lock()
-_BIT_DEPTHS = (8, 10, 12, 14, 16, 32)
 
 
 def _require_within_limit(path: Path, width: int, height: int) -> None:
@@ -72,17 +72,13 @@ def _colour_channels(pixels: np.ndarray, name: str) -> np.ndarray:
     return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1]
 
 
-def read_micrograph(source: Path | np.ndarray) -> np.ndarray:
-    """(3, H, W) uint8. Other depths are scaled from the smallest usual range that holds them."""
+def read_micrograph(source: Path | np.ndarray, finds_levels: bool = False) -> np.ndarray:
+    """(3, H, W) uint8."""
     name = str(source) if isinstance(source, Path) else "the array"
     pixels = _colour_channels(_decode(source, True) if isinstance(source, Path) else source, name)
-    if pixels.dtype != np.uint8:
-        if not np.isfinite(pixels).all() or pixels.min() < 0:
-            raise InputError(f"{name}: holds negative or non-finite pixels; save it as 8 or 16 bits")
-        ranges = ([] if pixels.dtype.kind in "iu" else [1]) + [2**bits - 1 for bits in _BIT_DEPTHS]
-        peak = float(pixels.max())
-        full_scale = next((top for top in ranges if peak <= top), peak)
-        pixels = np.rint(pixels.astype(np.float32) * (255 / full_scale)).astype(np.uint8)
+    if pixels.dtype != np.uint8 and (not np.isfinite(pixels).all() or pixels.min() < 0):
+        raise InputError(f"{name}: holds negative or non-finite pixels; save it as 8 or 16 bits")
+    pixels = by_content(pixels) if finds_levels else by_depth(pixels)
     return np.array(np.broadcast_to(np.moveaxis(pixels, -1, 0), (3, *pixels.shape[:2])), order="C")
 
 

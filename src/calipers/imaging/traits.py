@@ -40,6 +40,8 @@ def micrograph_traits(image: np.ndarray) -> dict[str, float]:
     red, green, blue = patches.mean((1, 2, 3)) / 255
     grey = patches.mean(0, dtype=np.float32)
     colour = {"brightness": brightness(grey), "red": float(red - green), "blue": float(blue - green)}
+    colour["coloured"] = float((patches != patches[0]).any())
+    colour["levels"] = float(np.log(np.count_nonzero(np.bincount(patches.ravel()))))
     return colour | _detail(_smoothed(grey, np.ones(2)), np.ones(grey.shape, bool))
 
 

@@ -63,7 +63,8 @@ class Observer:
         if self.task == "cells":
             if not isinstance(source, str | os.PathLike | np.ndarray):
                 raise InputError("the image: is no micrograph, and this model counts cells; give a file or an array")
-            given = read_micrograph(source if isinstance(source, np.ndarray) else Path(source))
+            source = source if isinstance(source, np.ndarray) else Path(source)
+            given = read_micrograph(source, self.recipe.tiles.finds_levels)
             image = as_trained_on(self._counter, given)
             matched = in_palette(self._counter, image)
             zoom = best_zoom(self._counter, matched)

@@ -16,7 +16,7 @@ from calipers.imaging.micrographs import read_micrograph, read_micrograph_labels
 from calipers.imaging.scans import read_scan
 from calipers.imaging.tiling import in_whole_strides
 from calipers.project.machine import this_machine
-from calipers.settings.data import STRIDE
+from calipers.settings.data import STRIDE, Tiles
 from calipers.settings.tasks import Task, TaskName
 
 _CASES_SAMPLED = 12
@@ -43,8 +43,8 @@ def plan(name: TaskName, task: Task) -> dict[str, Any]:
     with suppress(InputError):
         cases = list_cases(task.data, name, task.inputs).cases if task.data else []
     sample = cases[:: math.ceil(len(cases) / _CASES_SAMPLED) or 1]
-    if name == "cells":
-        return _plan_tiles(sample, task.prepare.size) | (_FLUORESCENCE if _any_is_dark(sample) else {})
+    if isinstance(task.prepare, Tiles):
+        return _plan_tiles(sample, task.prepare.size) | (_FLUORESCENCE if _any_is_dark(sample, task.prepare) else {})
     machine = this_machine()
     training = {"gpu": _GPU_TRAINING, "cpu": {}, "slow cpu": {"training.epochs": _SLOW_EPOCHS[name]}}[machine]
     return training | _plan_slices(name, sample, machine == "gpu")
@@ -89,10 +89,10 @@ def _plan_tiles(cases: Sequence[Case], tile: int) -> dict[str, Any]:
     return settings
 
 
-def _any_is_dark(cases: Sequence[Case]) -> bool:
+def _any_is_dark(cases: Sequence[Case], tiles: Tiles) -> bool:
     for case in cases:
         with suppress(InputError):
-            if is_dark(read_micrograph(case.image)):
+            if is_dark(read_micrograph(case.image, tiles.finds_levels)):
                 return True
     return False
 

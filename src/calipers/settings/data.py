@@ -41,6 +41,7 @@ class Slices(Block):
 class Tiles(Block):
     size: int = Field(ge=2 * STRIDE, multiple_of=STRIDE)
     dot_radius: PositiveInt = 5
+    finds_levels: bool = False
 
 
 class Split(Block):

@@ -107,6 +107,11 @@ class Recipe(Block):
         assert isinstance(self.prepare, Slices), "a task that reads scans has slice settings"
         return self.prepare
 
+    @property
+    def tiles(self) -> Tiles:
+        assert isinstance(self.prepare, Tiles), "a task that reads micrographs has tile settings"
+        return self.prepare
+
 
 class DrawsStudy(Block):
     counts: tuple[PositiveInt, ...] = Field(min_length=2)

@@ -28,7 +28,7 @@ def run(job: Job) -> None:
         number = numbers[labelled.case.name]
         return _cut(job, number, labelled, quotas[number])
 
-    checked = check_cases(listing, job.name, job.threads, cut)
+    checked = check_cases(listing, job.name, job.threads, cut, isinstance(prepare, Tiles) and prepare.finds_levels)
     for line in checked.summary:
         log.info("%s", line)
     if checked.problems:

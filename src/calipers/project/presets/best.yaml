@@ -33,6 +33,7 @@ tumour.prediction.mask.threshold: 0.4
 tumour.prediction.mask.speck_share: 0.1
 tumour.studies: {}
 
+cells.prepare.finds_levels: true
 cells.split.folds: 8
 cells.split.ensemble: true
 cells.augment.copies: 0

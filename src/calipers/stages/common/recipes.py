@@ -60,8 +60,8 @@ class HeldOut:
         counters = {name: Counter(own, self.recipes[name]) for name, own in load_networks(self.job, self.fold).items()}
         looks: _Looks = {name: [] for name in counters if has_scale(counters[name])}
         for case in cases_in(self.job, self.planes):
-            given = read_micrograph(case.image)
             for name, own in looks.items():
+                given = read_micrograph(case.image, self.recipes[name].tiles.finds_levels)
                 image = as_trained_on(counters[name], given)
                 own.append((background_of(image), look_at(counters[name], image)))
         return looks
@@ -118,7 +118,8 @@ def _add_palettes(
     cases: list[Case], recipes: dict[str, Recipe], parts: list[HeldOut]
 ) -> tuple[dict[str, Recipe], list[HeldOut]]:
     """New cases get the palette of all these. Each part gets that of the others."""
-    colours = {case.name: found for case in cases if (found := colours_of(*read_cell_case(case))) is not None}
+    finds_levels = next(iter(recipes.values())).tiles.finds_levels
+    colours = {case.name: found for case in cases if (found := colours_of(*read_cell_case(case, finds_levels)))}
 
     def added(recipes: dict[str, Recipe], unseen: set[str]) -> dict[str, Recipe]:
         palette = fit_palette([found for name, found in colours.items() if name not in unseen])
