@@ -40,6 +40,17 @@ def test_fluorescence_is_the_same_from_any_camera(saved):
     assert np.abs(read(saved, saved.dtype) - GLOW).max() <= 2
 
 
+def test_an_uneven_background_is_taken_away():
+    rows, columns = np.indices(GLOW.shape)
+    lamp = 3000 - (rows - 12) ** 2 - (columns - 30) ** 2
+    assert np.abs(read(4 * GLOW + lamp) - GLOW).max() <= 2
+
+
+def test_strong_noise_is_smoothed_and_objects_keep_their_brightness():
+    found = read(4 * GLOW + 2000 + np.random.default_rng(1).normal(0, 32, GLOW.shape))[0]
+    assert found[18:, :25].std() < 32 / 4 / 2.5 and found[8:12, 8:12].mean() == pytest.approx(208, abs=6)
+
+
 def test_a_false_colour_and_the_padding_of_a_mosaic_stay():
     mosaic = np.pad(4 * GLOW + 500, 6)
     red, green, blue = read(np.dstack([0 * mosaic, 0 * mosaic, mosaic]))
@@ -75,6 +86,9 @@ def test_bright_fields_phase_contrast_and_stains_keep_their_background(image, ga
     assert (read(gain * image, kind) == read_micrograph(image.astype(np.uint8))).all()
 
 
-@given(arrays(np.uint16, array_shapes(min_dims=2, max_dims=2, max_side=6)), st.sampled_from([np.uint16, float, bool]))
+@given(
+    arrays(np.uint16, array_shapes(min_dims=2, max_dims=2, max_side=6)),
+    st.sampled_from([np.uint16, ">u2", int, float, bool]),
+)
 def test_any_pixels_are_read(pixels, kind):
     assert read(pixels, kind).shape == (3, *pixels.shape)

@@ -4,17 +4,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from calipers.imaging.tiling import thinned
+from calipers.imaging.glow import ground_under_glow
+from calipers.imaging.tiling import spread_patches, thinned
 
 _FULL_SCALES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16, 32))
-_SOLID = 3  # The side of the smallest patch that can be an object, and not a fault of the sensor
-# Objects glow if they rise this many times as far above the median as anything sinks below it.
-_GLOW = 3
-_HOT = 4  # A hot pixel is this many times as bright as any solid patch
+_HOT = 4  # A hot pixel is this many times as bright as any whole patch of 3 x 3
 # As bytes: the brightest background that stays as it is, and where a brighter one is put.
-_MOST_BLACK, _USUAL_BLACK = 16, 8
+_MOST_BLACK, _USUAL_BLACK = 24, 8
 # Objects of this many levels are underexposed. Anything fainter is more likely the debris of an empty well.
 _DIM, _DIM_GAIN = (10, 48), 4
+_MOST_NOISE, _MOST_BLUR = 3, 1.5  # An sd in bytes, and one in pixels
+_PATCH = 256
 
 
 def by_depth(pixels: np.ndarray) -> np.ndarray:
@@ -22,48 +22,54 @@ def by_depth(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype == np.uint8:
         return pixels
     peak = float(pixels.max())
-    return _as_bytes(pixels, 0, 1 if pixels.dtype.kind not in "iu" and peak <= 1 else _full_scale(peak))
+    return _as_bytes(pixels, 1 if pixels.dtype.kind not in "iu" and peak <= 1 else _full_scale(peak))
 
 
 def by_content(pixels: np.ndarray) -> np.ndarray:
-    """As `by_depth`, for pixels (H, W, C), once the background of fluorescence and any hot pixels are set aside.
+    """As `by_depth`, for pixels (H, W, C), but without hot pixels, or the background and the noise of fluorescence.
 
     A camera's offset would pass for a bright field, and one hot pixel would squeeze all else into a few levels.
     """
-    has_one_colour = _has_one_colour(pixels)
-    if pixels.dtype == np.uint8 and not has_one_colour:
-        return pixels
+    channels = np.moveaxis(pixels, -1, 0)
+    lit = np.array([channel.any() for channel in channels])
+    seen = thinned(channels)[lit]
+    if (seen == seen[:1]).all():  # Grey, or a false colour such as pure blue or cyan
+        return _levelled(pixels[..., lit.argmax(), None], may_glow=True) * lit
+    return pixels if pixels.dtype == np.uint8 else _levelled(pixels, may_glow=False)
+
+
+def _levelled(pixels: np.ndarray, may_glow: bool) -> np.ndarray:
+    if pixels.dtype.kind not in "iu":
+        pixels = pixels.astype(np.float32) * (2**16 - 1 if pixels.max() <= 1 else 1)
+    light = pixels.max(2)
+    eroded = _around(np.minimum, light)
+    ground = ground_under_glow(light, eroded, _around(np.maximum, light)) if may_glow else None
+    black = np.zeros((1, 1), np.float32) if ground is None else ground
+    solid = (eroded - black).max()
+    above = light - black
+    hot = above > _HOT * solid
+    rise, peak = (float(levels.max(where=~hot, initial=0)) for levels in (above, light))
+    is_dim = ground is not None and _DIM[0] <= solid and rise < _DIM[1]
+    span = 255 / _DIM_GAIN if is_dim else _full_scale(rise)
+    # Smoothing would hide how few levels a dim image has, which flags it.
+    noise = 0 if ground is None or is_dim else 255 / span * _noise_of(above)
+    del light, eroded, above  # The largest images take gigabytes for each
     values = pixels.astype(np.float32)
-    if pixels.dtype.kind not in "iu" and values.max() <= 1:
-        values *= 2**16 - 1
-    light = values.max(2)
-    solid = float(ndimage.minimum_filter(light, _SOLID).max())
-    ground = _ground_under_glow(light, solid) if has_one_colour else None
-    black = ground or 0
-    hot = light - black > _HOT * (solid - black)
-    peak = float(light.max(where=~hot, initial=0))
     if hot.any():
-        values[hot] = _medians_around(values, hot)
-    is_dim = ground is not None and _DIM[0] <= solid - black and peak - black < _DIM[1]
-    span = 255 / _DIM_GAIN if is_dim else _full_scale(peak - black)
-    if 255 * black / span <= _MOST_BLACK:
-        return _as_bytes(values, 0, span if is_dim else _full_scale(peak))
-    return _as_bytes(values, black - _USUAL_BLACK * span / 255, span)
+        values[hot] = _medians_around(pixels, hot)
+    if noise > _MOST_NOISE:  # Networks take it for specks, and mind a little blur far less
+        ndimage.gaussian_filter(values, min(0.4 + noise / 12, _MOST_BLUR), output=values, axes=(0, 1))
+    if 255 * black.mean() / span <= _MOST_BLACK:
+        return _as_bytes(values, span if is_dim else _full_scale(peak))
+    values -= black[..., None] - _USUAL_BLACK * span / 255
+    return _as_bytes(values, span)
 
 
-def _has_one_colour(pixels: np.ndarray) -> bool:
-    """Grey, or a false colour such as pure blue or cyan."""
-    lit = [channel for channel in thinned(np.moveaxis(pixels, -1, 0)) if channel.any()]
-    return all(np.array_equal(channel, lit[0]) for channel in lit[1:])
-
-
-def _ground_under_glow(light: np.ndarray, solid: float) -> float | None:
-    """The darkest solid patch, if the objects glow. Zeros are first taken for padding, as around a mosaic."""
-    patches = ndimage.maximum_filter(light, _SOLID)
-    for seen in (patches[patches > 0], patches):
-        if seen.size and solid - (median := np.median(seen)) > _GLOW * (median - seen.min()):
-            return float(seen.min())
-    return None
+def _around(pick: np.ufunc, values: np.ndarray) -> np.ndarray:
+    """The least or the most in each 3 x 3, several times as fast as SciPy's filters."""
+    framed = np.pad(values, 1, "edge")
+    rows = pick(pick(framed[:-2], framed[1:-1]), framed[2:])
+    return pick(pick(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
 
 
 def _medians_around(values: np.ndarray, where: np.ndarray) -> np.ndarray:
@@ -71,9 +77,16 @@ def _medians_around(values: np.ndarray, where: np.ndarray) -> np.ndarray:
     return np.median(sliding_window_view(framed, (3, 3), (0, 1))[where], axis=(2, 3))
 
 
+def _noise_of(values: np.ndarray) -> float:
+    """Its sd. The median step between neighbours is about that."""
+    steps = np.abs(np.diff(spread_patches(values[None], _PATCH).ravel()))
+    return float(np.median(steps)) if steps.size else 0
+
+
 def _full_scale(peak: float) -> float:
     return next((top for top in _FULL_SCALES if peak <= top), peak)
 
 
-def _as_bytes(pixels: np.ndarray, black: float, span: float) -> np.ndarray:
-    return np.rint((pixels.astype(np.float32, copy=False) - black) * (255 / span)).clip(0, 255).astype(np.uint8)
+def _as_bytes(pixels: np.ndarray, span: float) -> np.ndarray:
+    levels = pixels.astype(np.float32, copy=False) * (255 / span)
+    return np.rint(levels.clip(0, 255, out=levels), out=levels).astype(np.uint8)

@@ -99,7 +99,7 @@ cells:
   prepare:
     size: 256  # Pixels across a tile; a multiple of 16
     dot_radius: 5  # Where a mask has one pixel for each object, training sees discs of this radius
-    finds_levels: false  # True: fluorescence loses its background and its hot pixels, and is brightened if dim
+    finds_levels: false  # True: fluorescence loses its background, noise and hot pixels, and is brightened if dim
   split:
     file: null  # A CSV of case,split, in place of the shares below
     train: 0.7

@@ -78,7 +78,7 @@ def _measurement(card: dict[str, Any]) -> str:
     notes = specks + " Stained images' white point and hue were matched to the training set." * bool(recipe["palette"])
     notes += " Images of another magnification were resized to that of the training set." * bool(recipe["scales"])
     if recipe["prepare"].get("finds_levels"):
-        notes += " Any fluorescence images were corrected for their background, hot pixels and underexposure."
+        notes += " Any fluorescence images were corrected for their background, noise, hot pixels and underexposure."
     if card["network"]["arm"]:
         return f"Counts and their raw bounds came from an interval arm on the frozen network's features.{notes}"
     return f"Objects were counted as {_READOUT[recipe['method']['readout']]}.{notes}"
