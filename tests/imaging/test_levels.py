@@ -77,7 +77,7 @@ def test_sharp_spots_are_no_hot_pixels():
 
 
 HALOS = NOISE + 110
-HALOS[4:16, 4:16], HALOS[7:13, 7:13] = 230, 60
+HALOS[4:16, 4:16], HALOS[7:13, 7:13] = 255, 100
 
 
 @pytest.mark.parametrize("image", [255 - GLOW, HALOS, np.dstack([GLOW + 40, GLOW + 20, GLOW + 30])])

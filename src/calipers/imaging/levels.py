@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from calipers.imaging.glow import ground_under_glow
-from calipers.imaging.tiling import spread_patches, thinned
+from calipers.imaging.glow import ground_under_glow, noise_of
+from calipers.imaging.tiling import thinned
 
 _FULL_SCALES = tuple(2**bits - 1 for bits in (8, 10, 12, 14, 16, 32))
 _HOT = 4  # A hot pixel is this many times as bright as any whole patch of 3 x 3
@@ -14,7 +14,6 @@ _MOST_BLACK, _USUAL_BLACK = 24, 8
 # Objects of this many levels are underexposed. Anything fainter is more likely the debris of an empty well.
 _DIM, _DIM_GAIN = (10, 48), 4
 _MOST_NOISE, _MOST_BLUR = 3, 1.5  # An sd in bytes, and one in pixels
-_PATCH = 256
 
 
 def by_depth(pixels: np.ndarray) -> np.ndarray:
@@ -52,7 +51,7 @@ def _levelled(pixels: np.ndarray, may_glow: bool) -> np.ndarray:
     is_dim = ground is not None and _DIM[0] <= solid and rise < _DIM[1]
     span = 255 / _DIM_GAIN if is_dim else _full_scale(rise)
     # Smoothing would hide how few levels a dim image has, which flags it.
-    noise = 0 if ground is None or is_dim else 255 / span * _noise_of(above)
+    noise = 0 if ground is None or is_dim else 255 / span * noise_of(above)
     del light, eroded, above  # The largest images take gigabytes for each
     values = pixels.astype(np.float32)
     if hot.any():
@@ -75,12 +74,6 @@ def _around(pick: np.ufunc, values: np.ndarray) -> np.ndarray:
 def _medians_around(values: np.ndarray, where: np.ndarray) -> np.ndarray:
     framed = np.pad(values, [(1, 1), (1, 1), (0, 0)], "reflect")
     return np.median(sliding_window_view(framed, (3, 3), (0, 1))[where], axis=(2, 3))
-
-
-def _noise_of(values: np.ndarray) -> float:
-    """Its sd. The median step between neighbours is about that."""
-    steps = np.abs(np.diff(spread_patches(values[None], _PATCH).ravel()))
-    return float(np.median(steps)) if steps.size else 0
 
 
 def _full_scale(peak: float) -> float:
