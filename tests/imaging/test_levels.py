@@ -76,6 +76,12 @@ def test_sharp_spots_are_no_hot_pixels():
     assert (read(spots) == spots).all()
 
 
+def test_specks_stay_where_they_are_all_there_is():
+    specks = NOISE.copy()
+    specks[10::20, 10::20] = 200
+    assert (read(specks) == specks).all()
+
+
 HALOS = NOISE + 110
 HALOS[4:16, 4:16], HALOS[7:13, 7:13] = 255, 100
 

@@ -54,7 +54,7 @@ def _levelled(pixels: np.ndarray, may_glow: bool) -> np.ndarray:
     noise = 0 if ground is None or is_dim else 255 / span * noise_of(above)
     del light, eroded, above  # The largest images take gigabytes for each
     values = pixels.astype(np.float32)
-    if hot.any():
+    if ground is not None and hot.any():  # Where nothing larger glows, they may be the objects
         values[hot] = _medians_around(pixels, hot)
     if noise > _MOST_NOISE:  # Networks take it for specks, and mind a little blur far less
         ndimage.gaussian_filter(values, min(0.4 + noise / 12, _MOST_BLUR), output=values, axes=(0, 1))
