@@ -156,7 +156,8 @@ def test_a_changed_source_file_reruns_just_what_depends_on_it(demo, copy_project
     with (project.folder / "src/calipers/report/charts.py").open("a") as file:
         file.write("# Edited\n")
     with project.dvc() as repo:
-        assert set(repo.status()) == {"report"}
+        changed = set(repo.status())
+    assert project.planned() == changed == {"report"}
     with (project.folder / "src/calipers/counting/arm_training.py").open("a") as file:
         file.write("# Edited\n")
     planned = project.planned()

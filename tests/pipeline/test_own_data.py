@@ -32,7 +32,7 @@ def test_both_tools_give_the_same_metrics_and_follow_an_edited_file(own_cells, c
     by_dvc = own_cells("dvc", "cases.csv")
     assert len(by_dvc.reproduce()) == 11
     by_snakemake, before = copy_project(by_dvc.folder), by_dvc.metrics("cells")
-    assert before["data"] == "user"
+    assert "Nothing to be done" in by_snakemake.snakemake() and before["data"] == "user"
 
     # The test part's truth reaches neither training nor calibration.
     calibration = (by_dvc.folder / "work/cells/calibration.json").read_text()
